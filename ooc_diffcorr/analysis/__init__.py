@@ -1,0 +1,1 @@
+"""What every test shares: options, prepared blocks and result folders."""

@@ -1,0 +1,1 @@
+"""How clustering changes when classes are pooled."""

@@ -1,0 +1,1 @@
+"""Memory, the cache, tasks, clusters and progress."""

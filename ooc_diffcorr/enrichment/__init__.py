@@ -1,0 +1,1 @@
+"""Over-representation of found genes in gene sets."""

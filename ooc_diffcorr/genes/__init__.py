@@ -1,0 +1,1 @@
+"""The test on every gene: the trimmed covariance distance."""

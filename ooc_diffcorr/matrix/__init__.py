@@ -1,0 +1,1 @@
+"""The expression store, the sample design and transforms."""

@@ -1,0 +1,1 @@
+"""The test on every gene pair: class-specific correlations."""

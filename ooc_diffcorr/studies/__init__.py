@@ -1,0 +1,1 @@
+"""Simulations, the papers' tables and the calibration study."""
