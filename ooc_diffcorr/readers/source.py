@@ -1,0 +1,50 @@
+"""What every reader hands over: a way to write the values, and the labels that go with them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from ooc_diffcorr.matrix.store_writer import StoreWriter
+
+Cells = dict[str, list[str | None]]
+
+
+@dataclass
+class Labels:
+    """Ids as the input has them, which may repeat, and the sample table as text."""
+
+    genes: list[str]
+    samples: list[str]
+    table: Cells = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    oriented: bool = False  # the format itself says which side holds the samples
+    symbols: list[str] | None = None
+
+
+@dataclass
+class Source:
+    """An opened input. A streaming reader adds to `labels.genes` while it writes."""
+
+    labels: Labels
+    write: Callable[[StoreWriter], None]
+
+
+def as_text(value: Any) -> str:
+    """A cell as the user sees it: 7.0 is `7`, and a gap is empty."""
+    if isinstance(value, str):
+        return value.strip()
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).strip()
+
+
+def as_ids(values: Any) -> list[str]:
+    return [value.strip() if type(value) is str else as_text(value) for value in values.tolist()]
+
+
+def as_cells(table: pd.DataFrame) -> Cells:
+    return {str(name): [text or None for text in as_ids(cells)] for name, cells in table.items()}
