@@ -1,6 +1,7 @@
 """The `ooc-diffcorr` command: finds a subcommand, and turns a user's mistake into one message."""
 
 import errno
+import logging
 import warnings
 from importlib import import_module
 from typing import Any
@@ -72,3 +73,6 @@ def _explain(error: OSError) -> str:
 @click.version_option(__version__, prog_name="ooc-diffcorr")
 def main() -> None:
     """Find the genes whose relationships change between conditions."""
+    log = logging.getLogger("ooc_diffcorr")  # passing remarks, such as that it is compiling
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)

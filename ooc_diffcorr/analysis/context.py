@@ -1,0 +1,179 @@
+"""One analysis: its data, design, cache and workers, set up from the shared options."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
+from platform import python_version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ooc_diffcorr.analysis.components import principal_components
+from ooc_diffcorr.analysis.imputation import NEIGHBOURS, impute
+from ooc_diffcorr.analysis.options import Options
+from ooc_diffcorr.analysis.recipe import Recipe, View
+from ooc_diffcorr.analysis.results import FORMAT_VERSION
+from ooc_diffcorr.engine.cache import Cache
+from ooc_diffcorr.engine.memory import Budget, parse_memory
+from ooc_diffcorr.engine.runner import Runner, open_backend
+from ooc_diffcorr.errors import DesignWarning, UserError
+from ooc_diffcorr.matrix.dataset import Dataset
+from ooc_diffcorr.matrix.design import Design, make_design
+from ooc_diffcorr.matrix.expression import Expression, Filters, samples_that_must_express
+from ooc_diffcorr.matrix.sheet import listing
+from ooc_diffcorr.readers.entry import read
+from ooc_diffcorr.readers.lists import read_gene_list
+from ooc_diffcorr.version import __version__
+
+_TRANSFORM_NOTES = {
+    "log-cpm": "Values were taken as counts, and transformed to log2(counts per million + 1).",
+    "log2": "Values were transformed to log2(value + 1).",
+}
+
+
+@dataclass
+class Analysis:
+    options: Options
+    data: Dataset
+    design: Design
+    expression: Expression
+    filters: Filters
+    cache: Cache
+    runner: Runner
+    notes: list[str]
+
+    @property
+    def budget(self) -> Budget:
+        return self.runner.backend.budget
+
+    def recipe(self, view: View) -> Recipe:
+        return Recipe(self.expression, self.design, self.filters, view)
+
+    def exchangeable(self, scale_free: bool = True) -> View:
+        """The view whose labels can be permuted, with the chosen method and centring."""
+        return View(True, self.options.method, str(self.options.center), scale_free)
+
+    def warn(self, message: str) -> None:
+        """Say now, before the work, and again in the summary."""
+        warnings.warn(message, DesignWarning, stacklevel=2)
+        self.notes.append(message)
+
+    def find_genes(self, listed: Any, flag: str) -> np.ndarray:
+        """The ascending store positions of a file or an iterable of ids. Others are counted."""
+        names = pd.Index(read_gene_list(listed)).unique()
+        found = self.data.genes.isin(names) | self.data.symbols.isin(names)
+        self.note_unknown(
+            names[~(names.isin(self.data.genes) | names.isin(self.data.symbols))], len(names), flag
+        )
+        return np.flatnonzero(found)
+
+    def note_unknown(self, unknown: pd.Index, n_listed: int, flag: str) -> None:
+        if len(unknown) == n_listed:
+            raise UserError(
+                f"No id of {flag} is in the matrix. The list has {listing(unknown, 3) or 'none'}, "
+                f"and the matrix {listing(self.data.genes[:3])}. Use the same kind of id in both."
+            )
+        if len(unknown):
+            self.notes.append(
+                f"{len(unknown):,} of the {n_listed:,} ids of {flag} are not in the matrix: "
+                f"{listing(unknown, 3)}."
+            )
+
+    def require_genes(self, count: int, dropped: Counter[str]) -> None:
+        if count < 2:
+            reasons = "; ".join(f"{n:,} with {reason}" for reason, n in dropped.items())
+            raise UserError(
+                f"Only {count} of the genes can be tested, and two are needed"
+                f"{f' (left out: {reasons})' if reasons else ''}. Give more genes, or relax the filters."
+            )
+
+    def values(self, genes: Iterable[int]) -> pd.DataFrame:
+        """Testable genes as they were analysed, free of covariates, with columns (class, sample)."""
+        positions = np.fromiter(genes, np.int64)
+        values, kept, _ = self.recipe(View(False, scale_free=False)).usable(positions)
+        classes = np.array(self.design.classes, object)[self.design.labels]
+        samples = self.data.samples.index[self.design.columns]
+        columns = pd.MultiIndex.from_arrays([classes, samples], names=["class", "sample"])
+        return pd.DataFrame(values, self.data.genes[positions[kept]].rename("gene"), columns)
+
+    def summary(
+        self, kind: str, figures: dict[str, Any], parameters: dict[str, Any], dropped: Counter[str]
+    ) -> dict[str, Any]:
+        """The content of summary.json. `figures` must hold n_genes and n_significant."""
+        n_genes = figures["n_genes"] + dropped.total()
+        left_out = [
+            f"Left out {n:,} of {n_genes:,} genes with {why}." for why, n in dropped.items()
+        ]
+        return {
+            "format_version": FORMAT_VERSION,
+            "kind": kind,
+            **figures,
+            "blocks_computed": self.runner.blocks_computed,
+            "blocks_reused": self.runner.blocks_reused,
+            "classes": dict(zip(self.design.classes, self.design.sizes.tolist(), strict=True)),
+            "parameters": self.options.recorded() | parameters,
+            "input_hash": self.data.store.digest,
+            "versions": dict(_versions()),
+            "dropped_genes": dict(dropped),
+            "n_dropped_samples": self.data.store.n_samples - self.design.n_samples,
+            "notes": [*self.data.notes, *self.design.notes, *self.notes, *left_out],
+        }
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "numba", "dask", "zarr")}
+    return {"ooc_diffcorr": __version__, "python": python_version(), **libraries}
+
+
+@contextmanager
+def open_analysis(source: Any, options: Options) -> Iterator[Analysis]:
+    """Read and check the input, then hold the workers for as long as the block runs."""
+    memory, blocks = parse_memory(options.memory), Cache.at(options.cache)
+    data = read(source, options.samples, cache=blocks.url, **options.reading)
+    design = make_design(
+        data.samples, options.by, options.groups, options.covariates, options.strata, options.unit
+    )
+    expression = Expression.of(data.store, design.columns, options.transform)
+    _refuse_empty_libraries(expression, data)
+    filters = Filters(
+        options.min_cpm if expression.transform == "log-cpm" else 0.0,
+        samples_that_must_express(design.sizes),
+        options.min_variance,
+        options.max_missing,
+    )
+    notes = [_TRANSFORM_NOTES[expression.transform]] if expression.transform != "none" else []
+    needed = [data.store.url, blocks.url]
+    with open_backend(options.cluster, options.workers, memory, needed) as backend:
+        runner = Runner(backend, options.progress)
+        if options.impute and data.store.n_missing:
+            expression = impute(expression, data, blocks, backend.budget)
+            notes.append(f"Each gap was filled with the mean of the {NEIGHBOURS} nearest genes.")
+        analysis = Analysis(options, data, design, expression, filters, blocks, runner, notes)
+        yield _with_components(analysis) if options.components else analysis
+
+
+def _refuse_empty_libraries(expression: Expression, data: Dataset) -> None:
+    if expression.library_sizes is not None and (empty := expression.library_sizes <= 0).any():
+        raise UserError(
+            f"There are no counts at all in {listing(data.samples.index[expression.columns[empty]], 5)}, "
+            "so counts per million do not exist. Remove such samples from the sample sheet."
+        )
+
+
+def _with_components(analysis: Analysis) -> Analysis:
+    count = analysis.options.components
+    if count >= analysis.design.sizes.min():
+        raise UserError(
+            f"--components {count} leaves nothing of a class of {analysis.design.sizes.min()} "
+            "samples. Use fewer components."
+        )
+    recipe = analysis.recipe(View(False, scale_free=False))
+    scores = principal_components(recipe, count, analysis.runner, analysis.cache)
+    note = f"Regressed out the top {count} principal components within each class."
+    return replace(analysis, design=analysis.design.with_covariates(scores, note))

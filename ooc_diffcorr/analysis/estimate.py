@@ -1,0 +1,53 @@
+"""What a job would take, for `--dry-run`."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+from dask.utils import format_time
+
+from ooc_diffcorr.engine.memory import Budget
+
+# Reading, gathering and the pass after the product, as samples' worth of product for each cell.
+_OVERHEAD_IN_SAMPLES = 100
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """The plan of a job that has not been run. Sizes are in bytes."""
+
+    job: str
+    n_tasks: int
+    memory: int
+    budget: Budget
+    disk: int
+    share_cached: float
+    seconds: float
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            [
+                f"Plan for {self.job}",
+                f"  Tasks:  {self.n_tasks:,}, {self.budget.slots:,} at a time",
+                f"  Memory: up to {_size(self.memory)} a process, of {_size(self.budget.memory)}",
+                f"  Disk:   about {_size(self.disk)} more in the cache, plus the result",
+                f"  Cached: {self.share_cached:.0%} of the work",
+                f"  Time:   about {format_time(self.seconds)}, at this machine's speed",
+            ]
+        )
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
+
+
+def seconds_for(cells: float, n_samples: float, slots: int) -> float:
+    """The time for products over `n_samples` in this many cells, from a short trial product."""
+    operand = np.ones((256, 512), np.float32)
+    times = []
+    for _ in range(5):
+        start = time.perf_counter()
+        operand.T @ operand.copy()
+        times.append(time.perf_counter() - start)
+    per_term = min(times) / (operand.size * operand.shape[1])
+    return cells * (1.2 * n_samples + _OVERHEAD_IN_SAMPLES) * per_term / slots

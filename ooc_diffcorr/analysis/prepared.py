@@ -1,0 +1,153 @@
+"""Prepared genes, kept in the cache as bands of genes by slabs of samples.
+
+A band's key comes from the store and the recipe. Its digest comes from the prepared numbers
+themselves, and is what the tests' blocks are keyed on: they can never outlive their input.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ooc_diffcorr.analysis.recipe import Recipe
+from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
+from ooc_diffcorr.engine.runner import Runner
+from ooc_diffcorr.matrix.store import Store
+from ooc_diffcorr.stats.panel import Panel
+
+KIND = "prepared"
+
+
+@dataclass(frozen=True)
+class Band:
+    """Genes from one band of the store."""
+
+    asked: np.ndarray  # store positions
+    key: str
+    genes: np.ndarray  # those of `asked` that can be tested
+    digest: str = ""  # empty until prepared
+    has_gaps: bool = False
+    dropped: tuple[tuple[str, int], ...] = ()
+
+
+def split_genes(store: Store, genes: np.ndarray, most: int) -> list[np.ndarray]:
+    """Ascending store positions, cut at the store's bands and into runs of at most `most`."""
+    runs = np.split(genes, np.flatnonzero(np.diff(genes // store.band_size)) + 1)
+    return [run[start : start + most] for run in runs for start in range(0, len(run), most)]
+
+
+def preparation_memory(store: Store, n_samples: int) -> int:
+    return 7 * 8 * min(store.band_size, store.n_genes) * n_samples
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The testable genes of all bands, numbered from 0 in the order of the bands."""
+
+    recipe: Recipe
+    cache: Cache
+    slab: int  # samples read at once
+    bands: tuple[Band, ...] = ()
+
+    @classmethod
+    def plan(
+        cls, recipe: Recipe, cache: Cache, slab: int, runs: Sequence[np.ndarray]
+    ) -> "Prepared":
+        store, common = recipe.expression.store, content_key(recipe.identity, slab)
+        bands = []
+        for run in runs:
+            stored = store.band_digests[run[0] // store.band_size]
+            bands.append(Band(run, content_key(common, stored, run % store.band_size), run))
+        return cls(recipe, cache, slab, tuple(bands))
+
+    def build(self, runner: Runner) -> "Prepared":
+        bands = runner.map("Preparing genes", Prepared._built, self, range(len(self.bands)))
+        return replace(self, bands=tuple(bands))
+
+    def peek(self) -> "Prepared":
+        """As far as the cache has it. Other bands are taken to keep all their genes."""
+        return replace(self, bands=tuple(self._recalled(band) or band for band in self.bands))
+
+    @cached_property
+    def genes(self) -> np.ndarray:
+        """The store position of each prepared gene."""
+        return np.concatenate([band.genes for band in self.bands])
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each band starts among the prepared genes, and where the last one ends."""
+        return np.cumsum([0, *(len(band.genes) for band in self.bands)])
+
+    @property
+    def dropped(self) -> Counter[str]:
+        return sum((Counter(dict(band.dropped)) for band in self.bands), Counter())
+
+    @property
+    def dtype(self) -> np.dtype:
+        # Many samples of float32 input would double on disk, for no gain in accuracy.
+        stored = self.recipe.expression.store.dtype
+        return stored if self.recipe.design.n_samples > 4096 else np.dtype(np.float64)
+
+    @property
+    def bytes_to_write(self) -> int:
+        missing = sum(len(band.genes) for band in self.bands if not band.digest)
+        return missing * self.recipe.design.n_samples * self.dtype.itemsize
+
+    @cached_property
+    def slabs(self) -> list[slice]:
+        n = self.recipe.design.n_samples
+        return [slice(start, min(start + self.slab, n)) for start in range(0, n, self.slab)]
+
+    def panel(self, genes: np.ndarray) -> Panel:
+        """A panel on ascending prepared genes."""
+        return Panel(self.load, genes, self.slabs, any(b.has_gaps for b in self.bands_of(genes)))
+
+    def bands_of(self, genes: np.ndarray) -> list[Band]:
+        return [self.bands[number] for number, _ in self._cuts(genes)]
+
+    def load(self, samples: slice, genes: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+        """One slab of ascending prepared genes, as samples x genes."""
+        out = np.empty((samples.stop - samples.start, len(genes)), dtype)
+        for number, place in self._cuts(genes):
+            piece = self._piece(self.bands[number], samples)
+            whole = place.stop - place.start == piece.shape[1]
+            out[:, place] = piece if whole else piece[:, genes[place] - self.starts[number]]
+        return out
+
+    def _cuts(self, genes: np.ndarray) -> list[tuple[int, slice]]:
+        edges = np.searchsorted(genes, self.starts)
+        return [(n, slice(edges[n], edges[n + 1])) for n in np.flatnonzero(np.diff(edges)).tolist()]
+
+    def _piece(self, band: Band, samples: slice) -> np.ndarray:
+        if (found := self.cache.load(KIND, content_key(band.key, samples.start))) is not None:
+            return found["values"]
+        return self._prepare(band)[1][:, samples].T  # lost or damaged since it was prepared
+
+    def _built(self, number: int) -> Band:
+        band = self.bands[number]
+        return self._recalled(band) or _described(band, self._prepare(band)[0])
+
+    def _recalled(self, band: Band) -> Band | None:
+        record = self.cache.load(KIND, band.key)
+        return None if record is None else _described(band, record)
+
+    def _prepare(self, band: Band) -> tuple[Arrays, np.ndarray]:
+        kept, values, dropped = self.recipe.apply(band.asked)
+        values = values.astype(self.dtype, copy=False)
+        for slab in self.slabs:
+            piece = np.ascontiguousarray(values[:, slab].T)
+            self.cache.save(KIND, content_key(band.key, slab.start), {"values": piece})
+        facts = [content_key(values), bool(np.isnan(values).any()), dropped]
+        record = {"kept": kept, "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8)}
+        self.cache.save(KIND, band.key, record)
+        return record, values
+
+
+def _described(band: Band, record: Arrays) -> Band:
+    digest, has_gaps, dropped = json.loads(record["facts"].tobytes())
+    genes = band.asked[record["kept"]]
+    return Band(band.asked, band.key, genes, digest, has_gaps, tuple(dropped.items()))

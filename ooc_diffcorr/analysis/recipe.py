@@ -1,0 +1,103 @@
+"""From a few genes' values to the numbers that a kernel multiplies."""
+
+from collections import Counter
+from dataclasses import astuple, dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ooc_diffcorr.matrix.design import MIN_CLASS_SIZE, Design
+from ooc_diffcorr.matrix.expression import Expression, Filters
+from ooc_diffcorr.stats import rows
+from ooc_diffcorr.stats.alignment import align_centres
+from ooc_diffcorr.stats.permutations import Permutations
+from ooc_diffcorr.stats.residuals import residuals
+from ooc_diffcorr.stats.robust import robust_scores
+
+
+@dataclass(frozen=True)
+class View:
+    """Which form of the values a test wants."""
+
+    # False: each class on its own, for the observed correlations.
+    # True: the classes brought together, so that their labels can be permuted.
+    exchangeable: bool
+    method: str = "pearson"
+    center: str = "auto"
+    # Correlations ignore scale, but do not exist for a gene that is constant in a class.
+    scale_free: bool = True
+
+
+@dataclass(frozen=True)
+class Recipe:
+    expression: Expression
+    design: Design
+    filters: Filters
+    view: View
+
+    @property
+    def identity(self) -> list[object]:
+        design = self.design
+        scheme = [design.strata, design.units] if self.view.exchangeable else []
+        settings = [astuple(self.filters), astuple(self.view), design.labels, design.covariates]
+        return [self.expression.identity, settings, scheme]
+
+    @cached_property
+    def _scheme(self) -> Permutations:
+        return self.design.permutations(seed=0)
+
+    def apply(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
+        """Which of these genes are kept, their prepared values, and why the others are not."""
+        values, kept, dropped = self.usable(genes)
+        if not self.view.exchangeable:
+            for span in self.design.spans:
+                values[:, span] = self._standardised(values[:, span])
+            return kept, values, dropped
+        if self.view.center == "mean":
+            for span in self.design.spans:
+                values[:, span] = rows.centred(values[:, span])
+        elif not self.design.covariates.size:
+            align_centres(values, self.design.spans, self._scheme)
+        values = (
+            self._standardised(values, pooled=True)
+            if self.view.scale_free
+            else rows.centred(values)
+        )
+        return kept, values, dropped
+
+    def usable(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
+        """The values, free of covariates, of the genes that can be tested; a mask; the reasons."""
+        values, spans = self.expression.read(genes), self.design.spans
+        failures = self.filters.failures(values)
+        spare = [rows.count(values[:, s]) - n for s, n in zip(spans, self.design.lost, strict=True)]
+        failures[f"fewer than {MIN_CLASS_SIZE} values in a class"] = (
+            np.min(spare, 0) < MIN_CLASS_SIZE
+        )
+        if self.design.covariates.size:
+            self._remove_covariates(values)
+        varies = np.array([rows.varies(values[:, span]) for span in spans])
+        if self.view.scale_free:
+            failures["no variation within a class"] = ~varies.all(axis=0)
+        else:
+            failures["no variation within any class"] = ~varies.any(axis=0)
+        kept, dropped = np.ones(len(genes), bool), Counter[str]()
+        for reason, failed in failures.items():
+            dropped[reason] = int(np.count_nonzero(kept & failed))
+            kept &= ~failed
+        return values if kept.all() else values[kept], kept, +dropped
+
+    def _remove_covariates(self, values: np.ndarray) -> None:
+        for span, size, lost in zip(
+            self.design.spans, self.design.sizes, self.design.lost, strict=True
+        ):
+            varies = rows.varies(values[:, span])
+            left = residuals(values[:, span], self.design.covariates[span])
+            # Rescaled so that variances stay unbiased, and comparable between classes.
+            values[:, span] = left * (varies[:, None] * np.sqrt((size - 1) / (size - 1 - lost)))
+
+    def _standardised(self, values: np.ndarray, pooled: bool = False) -> np.ndarray:
+        if self.view.method != "pearson":
+            values = robust_scores(values, self.view.method)
+        if self.view.method != "bicor" or pooled:  # biweight scores are centred on the median
+            values = rows.centred(values)
+        return values / np.sqrt(rows.mean(np.square(values)))[:, None]

@@ -1,0 +1,67 @@
+"""The memory budget, and choosing the largest blocks that keep to it."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import psutil
+from dask.utils import parse_bytes
+
+from ooc_diffcorr.errors import UserError
+
+# The interpreter, NumPy, pandas, Arrow, Zarr, Dask and numba, with compiling.
+LIBRARIES = 450_000_000
+_LARGEST_DEFAULT = 8_000_000_000
+
+Layout = TypeVar("Layout")
+
+
+@dataclass(frozen=True)
+class Budget:
+    memory: int  # bytes for one process, libraries included
+    threads: int  # tasks that run at once in one process
+    slots: int  # tasks that run at once in all processes
+    fixed: bool = False  # a cluster's threads are not ours to turn down
+
+    def needed(self, task: int, shared: int = 0) -> int:
+        """The peak of a process whose tasks take `task` bytes each and `shared` between them."""
+        return LIBRARIES + shared + self.threads * task
+
+
+def local_budget(memory: int | None, threads: int) -> Budget:
+    """By default, half of the machine's memory and at most 8 GB."""
+    default = max(min(psutil.virtual_memory().total // 2, _LARGEST_DEFAULT), 2 * LIBRARIES)
+    return Budget(memory or default, threads, threads)
+
+
+def parse_memory(memory: int | str | None) -> int | None:
+    if memory is None:
+        return None
+    try:
+        if (size := parse_bytes(memory)) > 0:
+            return size
+    except ValueError:
+        pass
+    raise UserError(f"--memory {memory!r} is not a size. Write it like 2GB or 800MB.")
+
+
+def fit(
+    budget: Budget, layouts: Iterable[Layout], cost: Callable[[Layout], tuple[int, int]]
+) -> tuple[Layout, Budget]:
+    """The first layout that fits, and the budget with as many threads as then can run.
+
+    `cost` gives the bytes of one task and the bytes that a process's tasks share.
+    """
+    costs = [(layout, cost(layout)) for layout in layouts]
+    for threads in [budget.threads] if budget.fixed else range(budget.threads, 0, -1):
+        trial = budget if budget.fixed else replace(budget, threads=threads, slots=threads)
+        for layout, (task, shared) in costs:
+            if trial.needed(task, shared) <= budget.memory:
+                return layout, trial
+    least = min(trial.needed(*sizes) for _, sizes in costs)
+    remedy = "Give each worker" if budget.fixed else "Use --memory"
+    raise UserError(
+        f"{budget.memory / 1e6:,.0f} MB of memory is too little for this job. "
+        f"{remedy} {math.ceil(least / 1e7) * 10}MB or more."
+    )

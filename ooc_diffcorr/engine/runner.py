@@ -1,0 +1,168 @@
+"""Runs tasks as a Dask graph, on threads or on a cluster, and reduces their results."""
+
+import operator
+import sys
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial, reduce
+from typing import Any, NamedTuple, Protocol
+
+import dask.threaded
+from dask.callbacks import Callback
+from dask.system import CPU_COUNT
+from dask.task_spec import DataNode, Task, TaskRef
+from threadpoolctl import ThreadpoolController
+
+from ooc_diffcorr.engine.memory import Budget, local_budget
+from ooc_diffcorr.engine.progress import progress_bar
+
+FAN_IN = 8
+Key = tuple[str, int]
+Graph = dict[Any, Any]
+
+
+class Counted(NamedTuple):
+    """What a task returns to have its blocks counted in the summary."""
+
+    value: Any
+    computed: int
+    reused: int
+
+
+class Backend(Protocol):
+    """Where graphs run."""
+
+    budget: Budget
+
+    def compute(
+        self, graph: Graph, result: Key, steps: list[Key], done: Callable[[int], Any]
+    ) -> Any:
+        """Compute `result`, calling `done(n)` whenever n more of the `steps` have finished."""
+
+
+@dataclass
+class Threads:
+    budget: Budget
+
+    def compute(
+        self, graph: Graph, result: Key, steps: list[Key], done: Callable[[int], Any]
+    ) -> Any:
+        watched = set(steps)
+        callback = Callback(posttask=lambda key, *_: done(1) if key in watched else None)
+        with ThreadPoolExecutor(self.budget.slots) as pool:
+            return dask.threaded.get(graph, result, pool=pool, callbacks=[callback._callback])
+
+
+@dataclass
+class Runner:
+    """Calls `function(job, item)` for many items. The job is sent to each worker once.
+
+    Tasks must be repeatable, and should keep what is dear in the cache.
+    """
+
+    backend: Backend
+    show_progress: bool = True
+    blocks_computed: int = 0
+    blocks_reused: int = 0
+
+    def bar(self, label: str, total: float = 1.0) -> Any:
+        return progress_bar(label, total, self.show_progress)
+
+    def map(self, label: str, function: Callable[..., Any], job: Any, items: Sequence[Any]) -> list:
+        """Every item's result, in order."""
+        if not items:
+            return []
+        return self.reduce(label, partial(_listed, function), job, items)
+
+    def reduce(
+        self,
+        label: str,
+        function: Callable[..., Any],
+        job: Any,
+        items: Sequence[Any],
+        combine: Callable[[Any, Any], Any] = operator.add,
+    ) -> Any:
+        """The items' results, combined in order through a tree."""
+        with self.bar(label, len(items)) as bar:
+            return self.run(function, job, items, bar.update, combine)
+
+    def run(
+        self,
+        function: Callable[..., Any],
+        job: Any,
+        items: Sequence[Any],
+        done: Callable[[int], Any],
+        combine: Callable[[Any, Any], Any] = operator.add,
+    ) -> Any:
+        """Like `reduce`, for a caller that keeps its own bar across several rounds."""
+        graph, result, steps = _graph(function, job, items, combine)
+        outcome: Counted = self.backend.compute(graph, result, steps, done)
+        self.blocks_computed += outcome.computed
+        self.blocks_reused += outcome.reused
+        return outcome.value
+
+
+def _graph(
+    function: Callable[..., Any], job: Any, items: Sequence[Any], combine: Callable[..., Any]
+) -> tuple[Graph, Key, list[Key]]:
+    token = uuid.uuid4().hex
+    graph: Graph = {f"job-{token}": DataNode(f"job-{token}", job)}
+    steps = [(f"block-{token}", number) for number in range(len(items))]
+    for key, item in zip(steps, items, strict=True):
+        graph[key] = Task(key, _call, function, TaskRef(f"job-{token}"), item)
+    level = steps
+    while len(level) > 1:
+        above = []
+        for start in range(0, len(level), FAN_IN):
+            key = (f"combine-{token}", len(graph))
+            graph[key] = Task(key, _merge, combine, *map(TaskRef, level[start : start + FAN_IN]))
+            above.append(key)
+        level = above
+    return graph, level[0], steps
+
+
+def _call(function: Callable[..., Any], job: Any, item: Any) -> Counted:
+    outcome = function(job, item)
+    return outcome if isinstance(outcome, Counted) else Counted(outcome, 0, 0)
+
+
+def _listed(function: Callable[..., Any], job: Any, item: Any) -> Counted:
+    outcome = _call(function, job, item)
+    return outcome._replace(value=[outcome.value])
+
+
+def _merge(combine: Callable[..., Any], *outcomes: Counted) -> Counted:
+    values, computed, reused = zip(*outcomes, strict=True)
+    return Counted(reduce(combine, values), sum(computed), sum(reused))
+
+
+@cache
+def thread_pools() -> ThreadpoolController:
+    """The native libraries' thread pools. Finding them takes as long as a small job."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def open_backend(
+    cluster: Any, workers: int | None, memory: int | None, needed: Sequence[str]
+) -> Iterator[Backend]:
+    """The given cluster, else the active `distributed.Client`, else threads.
+
+    `needed` lists the locations that every worker must be able to see.
+    """
+    if cluster is None and "distributed" in sys.modules:
+        from ooc_diffcorr.engine.cluster import active_client
+
+        cluster = active_client()
+    # Dask's threads times BLAS's threads would oversubscribe the cores.
+    with thread_pools().limit(limits=1):
+        if cluster is None:
+            yield Threads(local_budget(memory, workers or CPU_COUNT))
+        else:
+            from ooc_diffcorr.engine.cluster import connect
+
+            with connect(cluster, workers, memory, needed) as backend:
+                yield backend

@@ -1,0 +1,47 @@
+"""How kernels are compiled."""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import xxhash
+from numba.core import event
+
+# Everything but the assumption that no value is NaN, which is how kernels mark "untestable".
+_FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
+
+# numba notices edits to a kernel's own file only. Kernels call into scores.py, so its digest
+# goes into the name that they are cached under.
+_SHARED_CODE = xxhash.xxh32_hexdigest(Path(__file__).with_name("scores.py").read_bytes())
+
+_log = logging.getLogger("ooc_diffcorr")
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile with numba, without the GIL, and keep the result on disk where that is possible."""
+    function.__qualname__ += f"_{_SHARED_CODE}"
+    options: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # no folder is writable
+        return numba.njit(**options)(function)
+
+
+@cache
+def _announce() -> None:
+    _log.info("Compiling kernels for this machine. Later runs skip this step.")
+
+
+class _Announcer(event.Listener):
+    def on_start(self, started: event.Event) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("ooc_diffcorr"):
+            _announce()
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,69 @@
+"""Correlations of listed pairs of genes, in float64."""
+
+import math
+
+import numpy as np
+
+from ooc_diffcorr.stats import scores
+from ooc_diffcorr.stats.compiled import compiled
+from ooc_diffcorr.stats.panel import Panel
+from ooc_diffcorr.stats.robust import pairwise_correlations
+
+
+def listed_correlations(
+    panel: Panel, first: np.ndarray, second: np.ndarray, labels: np.ndarray, method: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """r and n, as class x pair, between the panel's genes `first` and `second`.
+
+    `method` is "pearson", "uncentred", or a robust method to apply to each pair afresh.
+    """
+    classes = range(int(labels.max()) + 1)
+    if method not in ("pearson", "uncentred"):
+        (slab,) = panel.slabs
+        values = panel.values(slab, np.float64)
+        found = [
+            pairwise_correlations(values[labels == c].T, first, second, method) for c in classes
+        ]
+        return np.stack([r for r, _ in found]), np.stack([n for _, n in found])
+    cross = np.zeros((1, len(classes), 6, 1, len(first)))
+    rows = first.astype(np.int64), second.astype(np.int64)
+    for slab in panel.slabs:
+        values = panel.values(slab, np.float64)
+        for c in classes:
+            _add_sums(np.ascontiguousarray(values[labels[slab] == c].T), *rows, cross[0, c, :, 0])
+    if method == "uncentred":
+        cross[:, :, [scores.X, scores.Y]] = 0
+    no_terms, sizes = np.empty((1, len(classes), 3, 0)), np.zeros((1, len(classes)), np.int64)
+    sums = scores.Sums(
+        scores.CORRELATION,
+        cross,
+        cross[0, 0, :0],
+        no_terms,
+        no_terms,
+        sizes,
+        np.zeros(1, bool),
+        0,
+        0,
+        0,
+    )
+    r, n = np.empty((2, 1, 1, len(classes), len(first)))
+    scores.score_tile(sums, r, n)
+    return np.clip(r[0, 0], -1, 1), n[0, 0]
+
+
+@compiled
+def _add_sums(values: np.ndarray, first: np.ndarray, second: np.ndarray, sums: np.ndarray) -> None:
+    for pair in range(len(first)):
+        a, b = values[first[pair]], values[second[pair]]
+        xy = sx = sy = xx = yy = n = 0.0
+        for k in range(len(a)):
+            gap = math.isnan(a[k] + b[k])
+            x, y = 0.0 if gap else a[k], 0.0 if gap else b[k]
+            xy += x * y
+            sx += x
+            sy += y
+            xx += x * x
+            yy += y * y
+            n += 0.0 if gap else 1.0
+        for which, value in enumerate((xy, sx, sy, xx, yy, n)):
+            sums[which, pair] += value

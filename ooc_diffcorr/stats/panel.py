@@ -1,0 +1,72 @@
+"""A run of genes as the matrix products read it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+# (samples, genes, dtype) -> a C-ordered array of samples x genes, with NaN for gaps
+Loader = Callable[[slice, np.ndarray, DTypeLike], np.ndarray]
+
+
+@dataclass
+class Panel:
+    """Genes by slabs of samples. With one slab it stays in memory; with more it is streamed."""
+
+    load: Loader
+    genes: np.ndarray  # in the loader's numbering
+    slabs: Sequence[slice]
+    has_gaps: bool
+    _kept: dict[tuple[str, bool], np.ndarray] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Panel":
+        """A panel on an array of genes x samples."""
+
+        def load(samples: slice, genes: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+            return np.ascontiguousarray(values[genes, samples].T, dtype=dtype)
+
+        has_gaps = bool(np.isnan(values).any())
+        return cls(load, np.arange(len(values)), [slice(0, values.shape[1])], has_gaps)
+
+    def __len__(self) -> int:
+        return len(self.genes)
+
+    @property
+    def streamed(self) -> bool:
+        return len(self.slabs) > 1
+
+    def take(self, positions: np.ndarray) -> "Panel":
+        """Some of the genes, in ascending order of position."""
+        if self.streamed:
+            return Panel(self.load, self.genes[positions], self.slabs, self.has_gaps)
+
+        def load(samples: slice, genes: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+            return self.values(samples, dtype).take(genes, axis=1)
+
+        return Panel(load, positions, self.slabs, self.has_gaps)
+
+    def values(self, samples: slice, dtype: DTypeLike) -> np.ndarray:
+        return self.operands(samples, dtype, masked=False)[0]
+
+    def operands(self, samples: slice, dtype: DTypeLike, masked: bool) -> np.ndarray:
+        """A stack of the values alone, or of values, squares and presence with 0 in the gaps."""
+        key = (np.dtype(dtype).char, masked)
+        if (stack := self._kept.get(key)) is None:
+            if masked:
+                stack = _mask(self.values(samples, dtype))
+            else:
+                stack = self.load(samples, self.genes, dtype)[None]
+            if not self.streamed:
+                self._kept[key] = stack
+        return stack
+
+
+def _mask(values: np.ndarray) -> np.ndarray:
+    stack = np.zeros((3, *values.shape), values.dtype)
+    present = ~np.isnan(values)
+    np.copyto(stack[0], values, where=present)
+    np.square(stack[0], out=stack[1])
+    stack[2] = present
+    return stack

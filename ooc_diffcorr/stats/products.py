@@ -1,0 +1,184 @@
+"""The matrix products behind both tests: sums over each group of samples, for many labellings.
+
+A labelling gives every sample a group, numbered from 0. When there are several labellings the
+last group is never multiplied: its sums are the total minus the others'.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ooc_diffcorr.stats.panel import Panel
+from ooc_diffcorr.stats.scores import Sums, add_moments, fill_terms, score_tile
+
+STRIPE = 256  # rows of a tile: enough to amortise BLAS's packing, few enough to stay in cache
+
+# The left and right operand (value, square, presence) of the sums XY, X, Y, XX, YY and N.
+_OPERANDS = ((0, 0), (0, 2), (2, 0), (1, 2), (2, 1), (2, 2))
+_Tile = tuple[slice, slice]
+
+
+def largest_last(labels: np.ndarray, n_groups: int) -> np.ndarray:
+    """Renumber groups by their size in the first labelling, so the largest is not multiplied."""
+    order = np.argsort(np.bincount(labels[0], minlength=n_groups), kind="stable")
+    return np.argsort(order).astype(labels.dtype)[labels]
+
+
+def group_sizes(groups: np.ndarray, n_groups: int) -> np.ndarray:
+    return np.stack([(groups == group).sum(axis=1) for group in range(n_groups)], axis=1)
+
+
+@dataclass
+class Products:
+    """The sums between two panels. `triangle` skips tiles below the diagonal of a panel."""
+
+    left: Panel
+    right: Panel
+    score: int
+    n_groups: int
+    dtype: DTypeLike = np.float32
+    triangle: bool = False
+    centred: bool = True
+
+    def sums(self, groups: np.ndarray) -> Iterator[Sums]:
+        """Tiles for an array of labelling x sample. Each is valid until the next is asked for."""
+        direct = self.n_groups - (len(groups) > 1)
+        totals = self._totals if direct < self.n_groups else None
+        batch = self._batch_size(groups, direct)
+        rows = max(tile[0].stop - tile[0].start for tile in self._tiles)
+        room = np.empty(batch * direct * self._n_sums * rows * len(self.right), self.dtype)
+        for first in range(0, len(groups), batch):
+            chosen = groups[first : first + batch]
+            terms = self._terms(chosen, subtracted=totals is not None)
+            for number, cross in enumerate(self._multiply(chosen, direct, room)):
+                total = totals[number] if totals else cross[0, 0, :0]
+                rows_at, columns_at = self._tiles[number]
+                yield Sums(self.score, cross, total, *terms, first, rows_at.start, columns_at.start)
+
+    def matrix(self, groups: np.ndarray) -> np.ndarray:
+        """The scores of one labelling, as group x left gene x right gene."""
+        scores = np.empty((1, len(self.left), self.n_groups, len(self.right)), self.dtype)
+        for sums in self.sums(groups[None]):
+            tile = scores[:, sums.row : sums.row + sums.cross.shape[3]]
+            score_tile(sums, tile, np.empty_like(tile))
+        return scores[0].transpose(1, 0, 2)
+
+    @cached_property
+    def _masked(self) -> bool:
+        return self.left.has_gaps or self.right.has_gaps
+
+    @cached_property
+    def _n_sums(self) -> int:
+        return len(_OPERANDS) if self._masked else 1
+
+    @cached_property
+    def _tiles(self) -> list[_Tile]:
+        # A streamed panel is dear to read, so one reading serves all of its rows.
+        height, width = len(self.left), len(self.right)
+        step = height if self.left.streamed or height <= 1.5 * STRIPE else STRIPE
+        return [
+            (slice(start, min(start + step, height)), slice(start * self.triangle, width))
+            for start in range(0, height, step)
+        ]
+
+    @cached_property
+    def _totals(self) -> list[np.ndarray]:
+        everyone = np.zeros((1, self.left.slabs[-1].stop), np.int8)
+        return [cross[0, 0] for cross in self._multiply(everyone, 1, None)]
+
+    def _batch_size(self, groups: np.ndarray, direct: int) -> int:
+        """How many labellings share one product: more than one only for a few left genes.
+
+        Stacked labellings multiply every sample, not just a group's, but are spared the
+        gathering and the Python calls, which cost about as much as `overhead` rows.
+        """
+        rows, width = len(self.left), len(self.right)
+        overhead = 24 + 40_000 // width
+        share = np.mean(groups[0] < direct)
+        if rows * (direct - share) > overhead * share or rows > STRIPE:
+            return 1
+        room = max(STRIPE, 2**18 // width) // (rows * direct + 2 * self.n_groups)
+        return int(np.clip(min(room, 2**22 // (rows * direct * groups.shape[1])), 1, len(groups)))
+
+    def _multiply(
+        self, groups: np.ndarray, direct: int, room: np.ndarray | None
+    ) -> Iterator[np.ndarray]:
+        """For each tile, an array of labelling x group x sum x row x column."""
+        slabs = self.left.slabs
+        factors = self._factors(slabs[0], groups, direct)
+        for rows, columns in self._tiles:
+            height, width = rows.stop - rows.start, columns.stop - columns.start
+            shape = (len(groups), direct, self._n_sums, height, width)
+            size = int(np.prod(shape))
+            cross = (np.empty(size, self.dtype) if room is None else room[:size]).reshape(shape)
+            _fill(cross, factors, rows, columns, add=False)
+            for slab in slabs[1:]:  # streamed panels have a single tile
+                del factors
+                factors = self._factors(slab, groups, direct)
+                _fill(cross, factors, rows, columns, add=True)
+            yield cross
+
+    def _factors(
+        self, slab: slice, groups: np.ndarray, direct: int
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each group: left as operand x sample x labelling x gene, and right."""
+        left = self.left.operands(slab, self.dtype, self._masked)
+        same = self.left is self.right
+        right = left if same else self.right.operands(slab, self.dtype, self._masked)
+        factors = []
+        for group in range(direct):
+            members = groups[:, slab] == group
+            if len(groups) > 1:
+                factors.append((left[:, :, None, :] * members.T[:, :, None], right))
+            else:
+                mine = _gather(left, members[0])
+                factors.append((mine[:, :, None, :], mine if same else _gather(right, members[0])))
+        return factors
+
+    def _terms(self, groups: np.ndarray, subtracted: bool) -> tuple[np.ndarray, ...]:
+        """The `left`, `right`, `sizes` and `fragile` of `Sums`."""
+        sizes = group_sizes(groups, self.n_groups)
+        fragile = np.zeros(len(groups), bool)
+
+        def of(panel: Panel) -> np.ndarray:
+            width = 0 if self._masked else len(panel)
+            moments = np.zeros((len(groups), self.n_groups, 2, width))
+            terms = np.empty((len(groups), self.n_groups, 3, width), self.dtype)
+            for slab in () if self._masked else panel.slabs:
+                members = np.ascontiguousarray(groups[:, slab])
+                add_moments(panel.values(slab, self.dtype), members, moments)
+            fill_terms(moments, sizes, self.score, self.centred, subtracted, terms, fragile)
+            return terms
+
+        left = of(self.left)
+        return left, left if self.left is self.right else of(self.right), sizes, fragile
+
+
+def _gather(operands: np.ndarray, members: np.ndarray) -> np.ndarray:
+    samples = np.flatnonzero(members)
+    if len(samples) and samples[-1] - samples[0] + 1 == len(samples):
+        return operands[:, samples[0] : samples[-1] + 1]
+    return operands.take(samples, axis=1)
+
+
+def _fill(
+    cross: np.ndarray,
+    factors: list[tuple[np.ndarray, np.ndarray]],
+    rows: slice,
+    columns: slice,
+    add: bool,
+) -> None:
+    for group, (left, right) in enumerate(factors):
+        for which, (first, second) in enumerate(_OPERANDS[: cross.shape[2]]):
+            target = cross[:, group, which]
+            a = left[first, :, :, rows].reshape(left.shape[1], target[..., 0].size).T
+            b = right[second, :, columns]
+            if add:
+                target += (a @ b).reshape(target.shape)
+            elif target.flags.c_contiguous:
+                np.matmul(a, b, out=target.reshape(len(a), -1))
+            else:
+                target[...] = (a @ b).reshape(target.shape)

@@ -1,0 +1,124 @@
+"""Spearman's and the biweight midcorrelation, as scores whose plain products give r."""
+
+import math
+
+import numpy as np
+
+from ooc_diffcorr.stats.compiled import compiled
+from ooc_diffcorr.stats.scores import MIN_SAMPLES
+
+# The variance of Fisher's z is this factor over (n - 3). See docs/methods.md.
+Z_VARIANCE = {"pearson": 1.0, "spearman": 1.06, "bicor": 1.0}
+
+
+def robust_scores(values: np.ndarray, method: str) -> np.ndarray:
+    """Centred ranks or biweight scores of each row, of about unit size. Gaps stay gaps."""
+    values = np.ascontiguousarray(values)
+    scores = np.full(values.shape, np.nan)
+    _score_rows(values, np.argsort(values, axis=1), method == "spearman", scores)
+    return scores
+
+
+def pairwise_correlations(
+    values: np.ndarray, first: np.ndarray, second: np.ndarray, method: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """r and n of pairs of rows, with ranks or medians taken afresh on the shared samples."""
+    values = np.ascontiguousarray(values)
+    r, n = np.empty(len(first)), np.empty(len(first))
+    rows = first.astype(np.int64), second.astype(np.int64)
+    _correlate(values, np.argsort(values, axis=1), *rows, method == "spearman", r, n)
+    return r, n
+
+
+@compiled
+def _score_rows(values: np.ndarray, order: np.ndarray, ranks: bool, scores: np.ndarray) -> None:
+    shared, ascending = np.empty(values.shape[1], np.int64), np.empty(values.shape[1])
+    for i in range(len(values)):
+        _score(values[i], order[i], values[i], ranks, shared, ascending, scores[i])
+
+
+@compiled
+def _correlate(
+    values: np.ndarray,
+    order: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    ranks: bool,
+    r: np.ndarray,
+    n: np.ndarray,
+) -> None:
+    width = values.shape[1]
+    shared, ascending = np.empty(width, np.int64), np.empty(width)
+    x, y = np.empty(width), np.empty(width)
+    for pair in range(len(first)):
+        i, j = first[pair], second[pair]
+        x[:], y[:] = 0, 0
+        n[pair] = _score(values[i], order[i], values[j], ranks, shared, ascending, x)
+        _score(values[j], order[j], values[i], ranks, shared, ascending, y)
+        xy = xx = yy = 0.0
+        for k in range(width):
+            xy += x[k] * y[k]
+            xx += x[k] * x[k]
+            yy += y[k] * y[k]
+        r[pair] = xy / math.sqrt(xx * yy) if n[pair] >= MIN_SAMPLES and xx * yy > 0 else np.nan
+
+
+@compiled
+def _score(
+    x: np.ndarray,
+    order: np.ndarray,
+    partner: np.ndarray,
+    ranks: bool,
+    shared: np.ndarray,
+    ascending: np.ndarray,
+    out: np.ndarray,
+) -> int:
+    """Score x on the samples that it shares with its partner, and return their number."""
+    n = 0
+    for k in range(len(order)):
+        sample = order[k]
+        shared[n], ascending[n] = sample, x[sample]
+        n += not math.isnan(x[sample] + partner[sample])
+    if n > 0:
+        if ranks:
+            _to_ranks(ascending, n)
+        else:
+            _to_biweights(ascending, n)
+    for k in range(n):
+        out[shared[k]] = ascending[k]
+    return n
+
+
+@compiled
+def _to_ranks(ascending: np.ndarray, n: int) -> None:
+    start = 0
+    while start < n:
+        stop = start + 1
+        while stop < n and ascending[stop] == ascending[start]:
+            stop += 1
+        for k in range(start, stop):
+            ascending[k] = (start + stop - n) / n
+        start = stop
+
+
+@compiled
+def _to_biweights(ascending: np.ndarray, n: int) -> None:
+    median = (ascending[(n - 1) // 2] + ascending[n // 2]) / 2
+    # Deviations grow on both sides of the median, so merging the sides finds their median.
+    low, high = (n - 1) // 2, (n - 1) // 2 + 1
+    before = latest = 0.0
+    for _ in range(n // 2 + 1):
+        down = median - ascending[low] if low >= 0 else np.inf
+        up = ascending[high] - median if high < n else np.inf
+        before, latest = latest, min(down, up)
+        low -= down <= up
+        high += down > up
+    mad = latest if n % 2 else (before + latest) / 2
+    if mad > 0:
+        for k in range(n):
+            u = (ascending[k] - median) / (9 * mad)
+            ascending[k] = 9 * u * max(1 - u * u, 0.0) ** 2
+    else:  # over half of the values are equal: fall back on Pearson's scores
+        mean, spread = ascending[:n].mean(), ascending[n - 1] - ascending[0]
+        for k in range(n):
+            ascending[k] = (ascending[k] - mean) / spread if spread > 0 else 0.0

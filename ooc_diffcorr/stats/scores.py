@@ -1,0 +1,248 @@
+"""From sums of products to association scores, one row of gene pairs at a time.
+
+Both tests' kernels call `score_row`, so that a row is scored and used while it is in the
+processor's cache. An untestable pair scores NaN. The code serves float32 and float64 alike;
+where float32 cannot be trusted it reports doubt, and the caller repeats the work in float64.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+
+from ooc_diffcorr.stats.compiled import compiled
+
+FISHER_Z, CORRELATION, COVARIANCE, DISTANCE = range(4)
+R_CLIP = 0.9999
+MIN_SAMPLES = 4
+
+# A sum of squares that centring shrinks below this share of its size is rounding noise...
+CONSTANT = 1e-11
+# ...and one below this share has lost too many of float32's digits.
+FRAGILE = 1e-3
+
+# With gaps a pair needs six sums over its shared samples. Complete data needs only the first.
+XY, X, Y, XX, YY, N = range(6)
+# For complete data each gene brings three terms: covariance = XY·SCALE·SCALE - SHIFT·SHIFT.
+SCALE, SHIFT, VARIANCE = range(3)
+
+
+class Sums(NamedTuple):
+    """What is needed to score a tile of pairs, in each group of each labelling."""
+
+    score: int
+    cross: np.ndarray  # labelling x group x sum x row x column; the last group may be absent...
+    total: np.ndarray  # sum x row x column: ...and is then this total minus the others
+    left: np.ndarray  # labelling x group x term x gene, for complete data
+    right: np.ndarray
+    sizes: np.ndarray  # labelling x group
+    fragile: np.ndarray  # labelling
+    labelling: int  # where this tile starts among the labellings, the left and the right genes
+    row: int
+    column: int
+
+
+def _atanh(r: Any) -> Any:
+    raise NotImplementedError("for compiled code only")
+
+
+@overload(_atanh, jit_options={"fastmath": {"contract"}, "error_model": "numpy"})
+def _choose_atanh(r: Any) -> Any:
+    f32, i32 = np.float32, np.int32
+
+    def exact(r: Any) -> Any:
+        return 0.5 * math.log((1 + r) / (1 - r))
+
+    def vectorisable(r: Any) -> Any:
+        # Take the power of two out of (1 + r) / (1 - r); a short series then covers the rest.
+        above, below = f32(f32(1) + r), f32(f32(1) - r)
+        octaves = i32(i32(above.view(i32) - below.view(i32) + (1 << 22)) >> 23)
+        above = i32(above.view(i32) - i32(octaves << 23)).view(f32)
+        s = (above - below) / (above + below)
+        q = s * s
+        series = f32(1) + q * (f32(1 / 3) + q * (f32(1 / 5) + q * (f32(1 / 7) + q * f32(1 / 9))))
+        return f32(octaves) * f32(math.log(2) / 2) + s * series
+
+    return vectorisable if r == types.float32 else exact
+
+
+@compiled
+def add_moments(values: np.ndarray, groups: np.ndarray, moments: np.ndarray) -> None:
+    """Add each gene's sum and sum of squares, by labelling and group, in float64."""
+    for start in range(0, values.shape[1], 512):
+        stop = min(start + 512, values.shape[1])
+        for labelling in range(groups.shape[0]):
+            for sample in range(values.shape[0]):
+                row = values[sample, start:stop]
+                first = moments[labelling, groups[labelling, sample], 0, start:stop]
+                second = moments[labelling, groups[labelling, sample], 1, start:stop]
+                for j in range(stop - start):
+                    value = np.float64(row[j])
+                    first[j] += value
+                    second[j] += value * value
+
+
+@compiled
+def fill_terms(
+    moments: np.ndarray,
+    sizes: np.ndarray,
+    score: int,
+    centred: bool,
+    subtracted: bool,
+    terms: np.ndarray,
+    fragile: np.ndarray,
+) -> None:
+    """Turn moments into each gene's terms, and mark labellings that float32 cannot do."""
+    n_labellings, n_groups, _, n_genes = moments.shape
+    size = np.empty(n_genes)
+    for labelling in range(n_labellings):
+        size[:] = 0
+        for group in range(n_groups):
+            first, second = moments[labelling, group, 0], moments[labelling, group, 1]
+            out, n = terms[labelling, group], sizes[labelling, group]
+            to_shift = 1 / math.sqrt(n) if centred else 0.0
+            to_covariance = 1 / math.sqrt(n - 1)
+            by_subtraction = subtracted and group == n_groups - 1
+            n_fragile = 0
+            for j in range(n_genes):
+                shift = first[j] * to_shift
+                squares = second[j] - shift * shift
+                scale = to_covariance
+                if score <= CORRELATION:
+                    size[j] += second[j]
+                    own = size[j] if by_subtraction else second[j]
+                    varies = squares > CONSTANT * own
+                    scale = 1 / math.sqrt(squares) if varies else np.nan
+                    n_fragile += varies & (squares < FRAGILE * own)
+                out[SCALE, j] = scale
+                out[SHIFT, j] = shift * scale
+                out[VARIANCE, j] = squares * scale * scale
+            fragile[labelling] |= n_fragile > 0
+
+
+@compiled
+def workspace(sums: Sums) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Room for one row: each group's scores and sample counts, and the last group's sums."""
+    n_groups, n_sums, width = sums.sizes.shape[1], sums.cross.shape[2], sums.cross.shape[4]
+    dtype = sums.cross.dtype
+    return (
+        np.empty((n_groups, width), dtype),
+        np.empty((n_groups, width), dtype),
+        np.empty((n_sums, width), dtype),
+    )
+
+
+@compiled
+def score_row(
+    sums: Sums, labelling: int, i: int, scores: np.ndarray, counts: np.ndarray, own: np.ndarray
+) -> bool:
+    """Fill `scores`, and with gaps `counts`, for row i. True means: repeat this in float64."""
+    doubt = sums.fragile[labelling]
+    for group in range(scores.shape[0]):
+        out = scores[group]
+        direct = group < sums.cross.shape[1]
+        if own.shape[0] == 1:
+            xy = sums.cross[labelling, group, XY, i] if direct else own[XY]
+            if not direct:
+                _remainder(sums, labelling, i, own)
+            _score_complete(sums, labelling, group, i, xy, out)
+        else:
+            if direct:
+                for which in range(6):
+                    _copy(sums.cross[labelling, group, which, i], own[which])
+                size_x, size_y = own[XX], own[YY]
+            else:
+                _remainder(sums, labelling, i, own)
+                size_x, size_y = sums.total[XX, i], sums.total[YY, i]
+            doubt |= _score_with_gaps(sums.score, own, size_x, size_y, out)
+            _copy(own[N], counts[group])
+        if sums.score == FISHER_Z:
+            _to_fisher_z(out)
+    return doubt and scores.itemsize == 4
+
+
+@compiled
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for j in range(target.size):  # several times faster than numba's slice assignment
+        target[j] = source[j]
+
+
+@compiled
+def _remainder(sums: Sums, labelling: int, i: int, own: np.ndarray) -> None:
+    for which in range(own.shape[0]):
+        out, whole, first = own[which], sums.total[which, i], sums.cross[labelling, 0, which, i]
+        for j in range(out.size):
+            out[j] = whole[j] - first[j]
+        for group in range(1, sums.cross.shape[1]):
+            part = sums.cross[labelling, group, which, i]
+            for j in range(out.size):
+                out[j] -= part[j]
+
+
+@compiled
+def _score_complete(
+    sums: Sums, labelling: int, group: int, i: int, xy: np.ndarray, out: np.ndarray
+) -> None:
+    left, right = sums.left[labelling, group], sums.right[labelling, group]
+    scale, shift = left[SCALE, sums.row + i], left[SHIFT, sums.row + i]
+    scales, shifts = right[SCALE, sums.column :], right[SHIFT, sums.column :]
+    if sums.score == DISTANCE:
+        real = out.dtype.type
+        variance, variances = left[VARIANCE, sums.row + i], right[VARIANCE, sums.column :]
+        scale, shift = real(2) * scale * scale, real(2) * shift
+        for j in range(out.size):
+            square = variance + variances[j] - (xy[j] * scale - shift * shifts[j])
+            out[j] = math.sqrt(real(0) if square < 0 else square)
+    else:
+        for j in range(out.size):
+            out[j] = xy[j] * scale * scales[j] - shift * shifts[j]
+
+
+@compiled
+def _score_with_gaps(
+    score: int, own: np.ndarray, size_x: np.ndarray, size_y: np.ndarray, out: np.ndarray
+) -> bool:
+    real = out.dtype.type
+    xy, x, y, xx, yy, n = own[XY], own[X], own[Y], own[XX], own[YY], own[N]
+    if score > CORRELATION:
+        for j in range(out.size):
+            if score == COVARIANCE:
+                value = (xy[j] - x[j] * y[j] / n[j]) / (n[j] - real(1))
+            else:
+                square = xx[j] + yy[j] - real(2) * xy[j] - (x[j] - y[j]) * (x[j] - y[j]) / n[j]
+                value = math.sqrt((real(0) if square < 0 else square) / (n[j] - real(1)))
+            out[j] = value if n[j] >= 2 else real(np.nan)
+        return False
+    least = real(FRAGILE if out.itemsize == 4 else CONSTANT)
+    for j in range(out.size):
+        share = real(1) / n[j]
+        sx, sy = xx[j] - x[j] * x[j] * share, yy[j] - y[j] * y[j] * share
+        r = (xy[j] - x[j] * y[j] * share) / math.sqrt(sx * sy)
+        r = r if (sx > least * size_x[j]) & (sy > least * size_y[j]) else real(np.inf)
+        out[j] = r if n[j] >= real(MIN_SAMPLES) else real(np.nan)
+    # Infinity marks a gene that is constant, or too nearly so to tell, on the shared samples.
+    n_flat = np.int32(0)
+    for j in range(out.size):
+        flat = out[j] == real(np.inf)
+        n_flat = np.int32(n_flat + flat)
+        out[j] = real(np.nan) if flat else out[j]
+    return bool(n_flat > 0)
+
+
+@compiled
+def _to_fisher_z(row: np.ndarray) -> None:
+    clip = row.dtype.type(R_CLIP)
+    for j in range(row.size):
+        r = clip if row[j] > clip else row[j]  # unlike min and max, this keeps NaN
+        row[j] = _atanh(-clip if r < -clip else r)
+
+
+@compiled
+def score_tile(sums: Sums, scores: np.ndarray, counts: np.ndarray) -> None:
+    """Score a whole float64 tile into arrays of labelling x row x group x column."""
+    own = workspace(sums)[2]
+    for labelling in range(scores.shape[0]):
+        for i in range(scores.shape[1]):
+            score_row(sums, labelling, i, scores[labelling, i], counts[labelling, i], own)
