@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ class Store:
         columns = self._columns(samples)
         bands = genes // self.band_size
         edges = [0, *(np.flatnonzero(np.diff(bands)) + 1), len(genes)]
-        for start, stop in zip(edges[:-1], edges[1:], strict=True):
+        for start, stop in pairwise(edges):
             rows = _as_slice(genes[start:stop] % self.band_size)
             for column, chunk in self._chunks(int(bands[start]), list(columns)):
                 inside, outside = columns[column]

@@ -1,7 +1,7 @@
 """Streams slabs of a matrix into a store, in bounded memory."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,8 +32,8 @@ class StoreWriter:
     whole or damaged, perhaps in use by another run, and is replaced file by file.
     """
 
-    def __init__(self, url: str) -> None:
-        self.url = url
+    def __init__(self, url: str, after_slab: Callable[[], None] = lambda: None) -> None:
+        self.url, self._after_slab = url, after_slab
         self._building = files.partial_name(url) if files.is_local(url) else url
 
     def __enter__(self) -> "StoreWriter":
@@ -49,6 +49,7 @@ class StoreWriter:
         band = np.empty((self._band_size, n_samples), self._dtype)
         filled = 0
         for slab in slabs:
+            self._after_slab()
             start = 0
             while start < len(slab):
                 count = min(len(slab) - start, len(band) - filled)

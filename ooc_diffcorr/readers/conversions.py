@@ -1,5 +1,6 @@
 """Conversions kept in the cache, and the stores derived from them."""
 
+import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,7 +13,7 @@ from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.store import Store
 from ooc_diffcorr.matrix.store_format import FORMAT_VERSION, check_size
 from ooc_diffcorr.matrix.store_writer import InfiniteValueError, StoreWriter
-from ooc_diffcorr.readers.source import Labels, Source
+from ooc_diffcorr.readers.source import GENES_IN_ROWS, SAMPLES_IN_ROWS, Labels, Source
 
 
 @dataclass(frozen=True)
@@ -25,42 +26,75 @@ class Conversion:
         return cls(store, Labels(**store.labels()))
 
 
-def converted(cache: Cache, content: Any, name: str, opener: Callable[[], Source]) -> Conversion:
-    """The cached conversion of `content`, made now if it is missing or damaged."""
-    url = cache.locate("stores", content_key("store", FORMAT_VERSION, content), "zarr")
-    try:
-        store = Store.open(url)
-        store.verify()
-        return Conversion.of(store)
-    except UserError:
-        pass
-    source = opener()
-    labels = source.labels
-    if not labels.samples:
-        raise UserError(f"{name} has no columns of numbers. Give a matrix of genes by samples.")
-    check_size(len(labels.genes), len(labels.samples), name)
-    with StoreWriter(url) as writer:
+@dataclass(frozen=True)
+class Converter:
+    """Turns one input, called `name` in messages, into stores in a cache."""
+
+    cache: Cache
+    name: str
+    orientation: str | None = None
+    reuse: bool = True  # off in a scratch cache, where reading an input for its key is wasted
+
+    def convert(self, content: Callable[[], Any], opener: Callable[[], Source]) -> Conversion:
+        """The cached conversion of `content`, made now if it is missing or damaged."""
+        key = content_key("store", FORMAT_VERSION, content() if self.reuse else uuid.uuid4().hex)
+        url = self.cache.locate("stores", key, "zarr")
         try:
-            source.write(writer)
-        except InfiniteValueError as error:
-            raise UserError(
-                f"{name}: the value of {labels.genes[error.gene]!r} in "
-                f"{labels.samples[error.sample]!r} is infinite, as the log of zero is. "
-                "Replace infinities with NA, or take logs after adding 1."
-            ) from None
-        if not labels.genes:
-            raise UserError(f"{name} has no data rows. Give a matrix of genes by samples.")
-        return Conversion(writer.finish(vars(labels)), labels)
+            store = Store.open(url)
+            store.verify()
+            return Conversion.of(store)
+        except UserError:
+            pass
+        return self._write(url, opener())
 
+    def convert_values(self, content: Any, source: Source) -> Conversion:
+        """The same, for a source whose labels are at hand and whose `content` is its values."""
+        return self.convert(lambda: [content, vars(source.labels)], lambda: source)
 
-def transposed(old: Conversion, cache: Cache, name: str) -> Conversion:
-    labels = Labels(old.labels.samples, old.labels.genes, notes=old.labels.notes, oriented=True)
+    def transposed(self, old: Conversion) -> Conversion:
+        labels = replace(old.labels, genes=old.labels.samples, table={}, symbols=None)
+        labels.samples, labels.lies = old.labels.symbols or old.labels.genes, GENES_IN_ROWS
 
-    def write(writer: StoreWriter) -> None:
-        writer.write_samples(_Sliced(old.store), old.store.dtype)
+        def write(writer: StoreWriter) -> None:
+            writer.write_samples(_Sliced(old.store), old.store.dtype)
 
-    content = ["transposed", old.store.digest]
-    return replace(converted(cache, content, name, lambda: Source(labels, write)), labels=labels)
+        return self.convert_values(["transposed", old.store.digest], Source(labels, write))
+
+    def collapsed(self, old: Conversion, how: str) -> Conversion:
+        """One row for each gene id, in order of first appearance."""
+        codes, ids = pd.factorize(np.array(old.labels.symbols or old.labels.genes, object))
+        labels = replace(old.labels, genes=ids.tolist(), symbols=None)
+
+        def write(writer: StoreWriter) -> None:
+            dtype = old.store.dtype if how == "max-mean" else np.float64
+            writer.write_genes(_collapsed_slabs(old.store, codes, how), old.store.n_samples, dtype)
+
+        content = ["collapsed", old.store.digest, codes, how]
+        return self.convert_values(content, Source(labels, write))
+
+    def _write(self, url: str, source: Source) -> Conversion:
+        labels, name = source.labels, self.name
+        if not labels.samples:
+            raise UserError(f"{name} has no columns of numbers. Give a matrix of genes by samples.")
+
+        def check_limits() -> None:
+            shape = len(labels.genes), len(labels.samples)
+            flipped = self.orientation == SAMPLES_IN_ROWS and labels.lies is None
+            check_size(shape[flipped], shape[not flipped], name)
+
+        check_limits()
+        with StoreWriter(url, after_slab=check_limits) as writer:
+            try:
+                source.write(writer)
+            except InfiniteValueError as error:
+                raise UserError(
+                    f"{name}: the value of {labels.genes[error.gene]!r} in "
+                    f"{labels.samples[error.sample]!r} is infinite, as the log of zero is. "
+                    "Replace infinities with NA, or take logs after adding 1."
+                ) from None
+            if not labels.genes:
+                raise UserError(f"{name} has no data rows. Give a matrix of genes by samples.")
+            return Conversion(writer.finish(vars(labels)), labels)
 
 
 @dataclass(frozen=True)
@@ -73,19 +107,6 @@ class _Sliced:
 
     def __getitem__(self, where: tuple[slice, slice]) -> np.ndarray:
         return self.store.read(*(np.arange(part.start, part.stop) for part in where))
-
-
-def collapsed(old: Conversion, how: str, cache: Cache, name: str) -> Conversion:
-    """One row for each gene id, in order of first appearance."""
-    codes, ids = pd.factorize(np.array(old.labels.symbols or old.labels.genes, object))
-    labels = replace(old.labels, genes=ids.tolist(), symbols=None)
-
-    def write(writer: StoreWriter) -> None:
-        dtype = old.store.dtype if how == "max-mean" else np.float64
-        writer.write_genes(_collapsed_slabs(old.store, codes, how), old.store.n_samples, dtype)
-
-    content = ["collapsed", old.store.digest, codes, how]
-    return replace(converted(cache, content, name, lambda: Source(labels, write)), labels=labels)
 
 
 def _collapsed_slabs(store: Store, codes: np.ndarray, how: str) -> Iterator[np.ndarray]:

@@ -9,6 +9,10 @@ import pandas as pd
 from ooc_diffcorr.matrix.store_writer import StoreWriter
 
 Cells = dict[str, list[str | None]]
+GENES_IN_ROWS, SAMPLES_IN_ROWS = "genes-in-rows", "samples-in-rows"
+
+# Not `None` or `null`, which are also a treatment and a genotype.
+_NO_LABEL = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan"])
 
 
 @dataclass
@@ -19,8 +23,10 @@ class Labels:
     samples: list[str]
     table: Cells = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    oriented: bool = False  # the format itself says which side holds the samples
-    symbols: list[str] | None = None
+    skipped: list[str] = field(default_factory=list)  # annotation columns
+    summary_rows: list[str] = field(default_factory=list)
+    lies: str | None = None  # the input's orientation, where its format fixes that
+    symbols: list[str] | None = None  # the ids before repeats were made distinct
 
 
 @dataclass
@@ -29,6 +35,10 @@ class Source:
 
     labels: Labels
     write: Callable[[StoreWriter], None]
+
+
+def label_or_gap(cell: str) -> str | None:
+    return None if cell in _NO_LABEL else cell
 
 
 def as_text(value: Any) -> str:
