@@ -92,14 +92,22 @@ class Analysis:
                 f"{f' (left out: {reasons})' if reasons else ''}. Give more genes, or relax the filters."
             )
 
-    def values(self, genes: Iterable[int]) -> pd.DataFrame:
-        """Testable genes as they were analysed, free of covariates, with columns (class, sample)."""
-        positions = np.fromiter(genes, np.int64)
-        values, kept, _ = self.recipe(View(False, scale_free=False)).usable(positions)
-        classes = np.array(self.design.classes, object)[self.design.labels]
-        samples = self.data.samples.index[self.design.columns]
+    def values(self, genes: Iterable[int], per_class: int | None = None) -> pd.DataFrame:
+        """Testable genes as they were analysed, free of covariates, with columns (class, sample).
+
+        `genes` are store positions. `per_class` thins large classes evenly, for plots.
+        """
+        positions, recipe = np.fromiter(genes, np.int64), self.recipe(View(False, scale_free=False))
+        shown = np.concatenate([_evenly(span, per_class) for span in self.design.spans])
+        step, parts, names = self.data.store.band_size, [np.empty((0, len(shown)))], []
+        for start in range(0, len(positions), step):
+            values, kept, _ = recipe.usable(positions[start : start + step])
+            parts.append(values[:, shown])
+            names += self.data.genes[positions[start : start + step][kept]].tolist()
+        classes = np.array(self.design.classes, object)[self.design.labels[shown]]
+        samples = self.data.samples.index[self.design.columns[shown]]
         columns = pd.MultiIndex.from_arrays([classes, samples], names=["class", "sample"])
-        return pd.DataFrame(values, self.data.genes[positions[kept]].rename("gene"), columns)
+        return pd.DataFrame(np.concatenate(parts), pd.Index(names, name="gene"), columns)
 
     def summary(
         self, kind: str, figures: dict[str, Any], parameters: dict[str, Any], dropped: Counter[str]
@@ -123,6 +131,12 @@ class Analysis:
             "n_dropped_samples": self.data.store.n_samples - self.design.n_samples,
             "notes": [*self.data.notes, *self.design.notes, *self.notes, *left_out],
         }
+
+
+def _evenly(span: slice, most: int | None) -> np.ndarray:
+    size = span.stop - span.start
+    count = min(size, most or size)
+    return span.start + np.arange(count) * size // count
 
 
 @cache

@@ -82,6 +82,10 @@ class Prepared:
         """Where each band starts among the prepared genes, and where the last one ends."""
         return np.cumsum([0, *(len(band.genes) for band in self.bands)])
 
+    @cached_property
+    def digest(self) -> str:
+        return content_key([band.digest for band in self.bands])
+
     @property
     def dropped(self) -> Counter[str]:
         return sum((Counter(dict(band.dropped)) for band in self.bands), Counter())

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from html import escape
 from typing import IO, Any, ClassVar, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -148,3 +149,20 @@ def _head(file: pq.ParquetFile, n_rows: int) -> pd.DataFrame:
         if sum(map(len, batches)) >= n_rows:
             break
     return pa.Table.from_batches(batches, file.schema_arrow).slice(0, n_rows).to_pandas()
+
+
+def values_writer(values: pd.DataFrame) -> folder.Writer:
+    """Save genes x (class, sample) in long form, where no id can clash with a column's name."""
+    n_genes, n_samples = values.shape
+    long = {"gene": np.repeat(values.index.to_numpy(), n_samples)}
+    for level in ("class", "sample"):
+        long[level] = np.tile(values.columns.get_level_values(level).to_numpy(), n_genes)
+    return parquet_writer(pd.DataFrame(long | {"value": values.to_numpy().ravel()}))
+
+
+def read_values(url: str) -> pd.DataFrame:
+    long = read_table(url)
+    genes = pd.Index(long["gene"].unique(), name="gene")
+    n_samples = len(long) // max(len(genes), 1)
+    columns = pd.MultiIndex.from_frame(long[["class", "sample"]].iloc[:n_samples])
+    return pd.DataFrame(long["value"].to_numpy().reshape(len(genes), n_samples), genes, columns)

@@ -69,6 +69,10 @@ class Expression:
         """All that the values depend on, besides the stored bands, for cache keys."""
         return [self.columns, self.transform, self.library_sizes]
 
+    def of_samples(self, samples: slice) -> "Expression":
+        sizes = None if self.library_sizes is None else self.library_sizes[samples]
+        return Expression(self.store, self.columns[samples], self.transform, sizes)
+
     def read(self, genes: np.ndarray) -> np.ndarray:
         """The genes at these store positions, which may come in any order."""
         distinct, back = np.unique(genes, return_inverse=True)

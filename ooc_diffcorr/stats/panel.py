@@ -1,5 +1,6 @@
 """A run of genes as the matrix products read it."""
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -19,6 +20,7 @@ class Panel:
     slabs: Sequence[slice]
     has_gaps: bool
     _kept: dict[tuple[str, bool], np.ndarray] = field(default_factory=dict, repr=False)
+    _loading: threading.RLock = field(default_factory=threading.RLock, repr=False)
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Panel":
@@ -53,14 +55,17 @@ class Panel:
     def operands(self, samples: slice, dtype: DTypeLike, masked: bool) -> np.ndarray:
         """A stack of the values alone, or of values, squares and presence with 0 in the gaps."""
         key = (np.dtype(dtype).char, masked)
-        if (stack := self._kept.get(key)) is None:
-            if masked:
-                stack = _mask(self.values(samples, dtype))
-            else:
-                stack = self.load(samples, self.genes, dtype)[None]
-            if not self.streamed:
-                self._kept[key] = stack
-        return stack
+        if self.streamed:
+            return self._stack(samples, dtype, masked)
+        with self._loading:  # threads that share a panel load it once
+            if key not in self._kept:
+                self._kept[key] = self._stack(samples, dtype, masked)
+            return self._kept[key]
+
+    def _stack(self, samples: slice, dtype: DTypeLike, masked: bool) -> np.ndarray:
+        if masked:
+            return _mask(self.values(samples, dtype))
+        return self.load(samples, self.genes, dtype)[None]
 
 
 def _mask(values: np.ndarray) -> np.ndarray:

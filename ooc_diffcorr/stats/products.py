@@ -1,7 +1,7 @@
 """The matrix products behind both tests: sums over each group of samples, for many labellings.
 
-A labelling gives every sample a group, numbered from 0. When there are several labellings the
-last group is never multiplied: its sums are the total minus the others'.
+A labelling gives every sample a group, numbered from 0. For permuted labellings the last group
+is never multiplied: its sums are the total minus the others'.
 """
 
 from collections.abc import Iterator
@@ -42,17 +42,18 @@ class Products:
     dtype: DTypeLike = np.float32
     triangle: bool = False
     centred: bool = True
+    subtract: bool = False  # worth it from two labellings on
 
     def sums(self, groups: np.ndarray) -> Iterator[Sums]:
         """Tiles for an array of labelling x sample. Each is valid until the next is asked for."""
-        direct = self.n_groups - (len(groups) > 1)
-        totals = self._totals if direct < self.n_groups else None
+        direct = self.n_groups - self.subtract
+        totals = self._totals if self.subtract else None
         batch = self._batch_size(groups, direct)
         rows = max(tile[0].stop - tile[0].start for tile in self._tiles)
         room = np.empty(batch * direct * self._n_sums * rows * len(self.right), self.dtype)
         for first in range(0, len(groups), batch):
             chosen = groups[first : first + batch]
-            terms = self._terms(chosen, subtracted=totals is not None)
+            terms = self._terms(chosen)
             for number, cross in enumerate(self._multiply(chosen, direct, room)):
                 total = totals[number] if totals else cross[0, 0, :0]
                 rows_at, columns_at = self._tiles[number]
@@ -138,7 +139,7 @@ class Products:
                 factors.append((mine[:, :, None, :], mine if same else _gather(right, members[0])))
         return factors
 
-    def _terms(self, groups: np.ndarray, subtracted: bool) -> tuple[np.ndarray, ...]:
+    def _terms(self, groups: np.ndarray) -> tuple[np.ndarray, ...]:
         """The `left`, `right`, `sizes` and `fragile` of `Sums`."""
         sizes = group_sizes(groups, self.n_groups)
         fragile = np.zeros(len(groups), bool)
@@ -150,7 +151,7 @@ class Products:
             for slab in () if self._masked else panel.slabs:
                 members = np.ascontiguousarray(groups[:, slab])
                 add_moments(panel.values(slab, self.dtype), members, moments)
-            fill_terms(moments, sizes, self.score, self.centred, subtracted, terms, fragile)
+            fill_terms(moments, sizes, self.score, self.centred, self.subtract, terms, fragile)
             return terms
 
         left = of(self.left)

@@ -1,0 +1,96 @@
+"""Gene x gene matrices as lazy Dask arrays."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ooc_diffcorr.analysis.options import check_choice, check_count
+from ooc_diffcorr.engine.cache import content_key
+from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.matrix.expression import TRANSFORMS, Expression
+from ooc_diffcorr.matrix.sheet import as_text, listing, require_column
+from ooc_diffcorr.readers.entry import read
+from ooc_diffcorr.stats import rows, scores
+from ooc_diffcorr.stats.panel import Panel
+from ooc_diffcorr.stats.products import Products
+
+_SLAB = 4096
+
+
+def correlation(
+    data: Any, by: str | None = None, group: str | None = None, **options: Any
+) -> da.Array:
+    """Pearson's r of every two genes, in the order of `read(data).genes`.
+
+    With `by` and `group`, within that class alone. A pair that shares fewer than 4 samples, or
+    has a constant gene, is NaN. Keywords: samples, transform, block_size, and those of `read`.
+    """
+    return _matrix(scores.CORRELATION, data, by, group, **options)
+
+
+def covariance_distance(
+    data: Any, by: str | None = None, group: str | None = None, **options: Any
+) -> da.Array:
+    """The standard deviation of the difference of every two genes. See `correlation`."""
+    return _matrix(scores.DISTANCE, data, by, group, **options)
+
+
+def _matrix(
+    score: int,
+    data: Any,
+    by: str | None,
+    group: str | None,
+    transform: str = "auto",
+    block_size: int = 2048,
+    **reading: Any,
+) -> da.Array:
+    check_choice("transform", transform, TRANSFORMS)
+    check_count("block-size", block_size, 1)
+    data = read(data, **reading)
+    columns = np.arange(data.store.n_samples)
+    if by is not None or group is not None:
+        classes = as_text(require_column(data.samples, by or "", "by"))
+        columns = np.flatnonzero(classes == str(group))
+        if not len(columns):
+            choices = listing(sorted(classes.dropna().unique()))
+            raise UserError(f"{by!r} has no class {group!r}. Give group= one of: {choices}.")
+    if len(columns) < 2:
+        raise UserError("A gene x gene matrix needs at least two samples. Give more.")
+    expression = Expression.of(data.store, columns, transform)
+    genes = da.arange(data.store.n_genes, chunks=block_size)
+    name = f"gene-matrix-{content_key(data.store.digest, expression.identity, score, block_size)}"
+    block, meta = _Block(expression, score), np.empty((0, 0))
+    return da.blockwise(block, "ij", genes, "i", genes, "j", name=name, meta=meta)
+
+
+@dataclass(frozen=True)
+class _Block:
+    expression: Expression
+    score: int
+
+    def __call__(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        products = Products(self._panel(left), self._panel(right), self.score, 1, np.float64)
+        block = products.matrix(np.zeros(len(self.expression.columns), np.int8))[0]
+        is_distance = self.score == scores.DISTANCE
+        # A gene against itself is known exactly, where rounding would leave it slightly off.
+        block[(left[:, None] == right) & ~np.isnan(block)] = 0 if is_distance else 1
+        if not is_distance and len(self.expression.columns) < scores.MIN_SAMPLES:
+            block[:] = np.nan
+        return block if is_distance else np.clip(block, -1, 1, out=block)
+
+    def _panel(self, genes: np.ndarray) -> Panel:
+        n = len(self.expression.columns)
+        slabs = [slice(start, min(start + _SLAB, n)) for start in range(0, n, _SLAB)]
+        first = self.expression.of_samples(slabs[0]).read(genes)
+        level = np.nan_to_num(rows.median(first))[:, None]  # keeps the sums from cancelling
+
+        def load(samples: slice, chosen: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+            values = (
+                first if samples == slabs[0] else self.expression.of_samples(samples).read(chosen)
+            )
+            return np.ascontiguousarray((values - level).T, dtype=dtype)
+
+        return Panel(load, genes, slabs, self.expression.store.n_missing > 0)

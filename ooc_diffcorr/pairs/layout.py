@@ -1,0 +1,62 @@
+"""How large the blocks of pairs may be, given the memory."""
+
+from dataclasses import dataclass
+
+from ooc_diffcorr.analysis.context import Analysis
+from ooc_diffcorr.analysis.prepared import preparation_memory
+from ooc_diffcorr.engine.memory import Budget, fit
+from ooc_diffcorr.stats.products import STRIPE
+
+_BYTES_PER_ROW = 400  # of the ranked table, at the peak of sorting or writing it
+
+
+@dataclass(frozen=True)
+class Layout:
+    genes: int  # along each side of a block
+    slab: int  # samples read at once
+
+    @property
+    def rows(self) -> int:
+        """Pairs in one part of the ranked table."""
+        return min(max(self.genes**2 // 8, 256), 500_000)
+
+
+def needs_pairwise_scores(analysis: Analysis) -> bool:
+    """Ranks and medians must be taken afresh for each pair that has gaps."""
+    return analysis.options.method != "pearson" and analysis.expression.store.n_missing > 0
+
+
+def choose_layout(analysis: Analysis, n_genes: int) -> tuple[Layout, Budget, int]:
+    """The best layout that fits, the budget that it leaves, and a process's peak memory.
+
+    Neither the number of workers nor a few more genes changes the first choice, so the blocks
+    of one run serve the next.
+    """
+    n = analysis.design.n_samples
+    sides = [4096, 2048, 1024, 512, 256, 128][n_genes <= 32768 :]
+    slabs = [n] + [width for width in (16384, 8192, 4096, 2048, 1024) if width < n]
+    if analysis.options.block_size:
+        sides = [analysis.options.block_size]
+    if needs_pairwise_scores(analysis):
+        slabs = [n]
+
+    def cost(layout: Layout) -> tuple[int, int]:
+        return _task_memory(analysis, layout, n_genes), 300 * analysis.data.store.n_genes
+
+    layouts = [Layout(side, slab) for side in sides for slab in slabs]
+    layout, budget = fit(analysis.budget, layouts, cost)
+    return layout, budget, budget.needed(*cost(layout))
+
+
+def _task_memory(analysis: Analysis, layout: Layout, n_genes: int) -> int:
+    """The most that any task takes, allowing for a repeat in float64."""
+    store, design = analysis.expression.store, analysis.design
+    side, streamed = min(layout.genes, n_genes), layout.slab < design.n_samples
+    copies, n_sums = (4, 6) if store.n_missing else (1, 1)
+    operands = 2 * side * layout.slab * copies * (16 if streamed else 20)
+    tile = side * (side if streamed else min(side, 2 * STRIPE))
+    products = 8 * tile * (n_sums * len(design.classes) + streamed)
+    total, every_pair = 4 * n_sums * side**2, 16 * side**2
+    scanning = operands + products + max(total, every_pair)
+    ranking = operands + min(layout.rows, n_genes**2) * _BYTES_PER_ROW * len(design.classes) // 2
+    return max(scanning, ranking, preparation_memory(store, design.n_samples))

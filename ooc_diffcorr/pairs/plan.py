@@ -1,0 +1,90 @@
+"""From an analysis to the job and blocks of the pair test."""
+
+from dataclasses import dataclass
+
+from ooc_diffcorr.analysis.context import Analysis
+from ooc_diffcorr.analysis.estimate import Estimate, seconds_for
+from ooc_diffcorr.analysis.prepared import Prepared
+from ooc_diffcorr.analysis.recipe import View
+from ooc_diffcorr.pairs import tasks
+from ooc_diffcorr.pairs.kernel import Statistic
+from ooc_diffcorr.pairs.layout import choose_layout, needs_pairwise_scores
+from ooc_diffcorr.pairs.scope import Block, Scope
+from ooc_diffcorr.pairs.tasks import PairJob
+from ooc_diffcorr.stats.robust import Z_VARIANCE
+
+_HISTOGRAM_BYTES = 50_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    job: PairJob
+    blocks: list[Block]
+    memory: int
+
+    def batches(self, n_permutations: int) -> list[tuple[Block, int, int]]:
+        step = self.job.batch
+        starts = range(0, n_permutations, step)
+        return [(b, s, min(s + step, n_permutations)) for b in self.blocks for s in starts]
+
+
+def make_plan(analysis: Analysis, scope: Scope, permuted: bool, dry_run: bool = False) -> Plan:
+    """Choose the layout and prepare the genes; a dry run only looks for them in the cache."""
+    layout, analysis.runner.backend.budget, memory = choose_layout(analysis, scope.n_genes)
+    runs = scope.bands(analysis.expression.store, layout.genes)
+
+    def prepare(view: View) -> Prepared:
+        planned = Prepared.plan(analysis.recipe(view), analysis.cache, layout.slab, runs)
+        return planned.peek() if dry_run else planned.build(analysis.runner)
+
+    design, method = analysis.design, analysis.options.method
+    within = prepare(View(False, method))
+    analysis.require_genes(len(within.genes), within.dropped)
+    job = PairJob(
+        within,
+        prepare(View(False)) if needs_pairwise_scores(analysis) else None,
+        prepare(analysis.exchangeable()) if permuted else None,
+        Statistic(
+            tuple(design.lost.tolist()), design.n_samples, Z_VARIANCE[method], method != "bicor"
+        ),
+        design.permutations(analysis.options.seed),
+        layout,
+    )
+    return Plan(job, scope.blocks(within, layout.genes), memory)
+
+
+def estimate(analysis: Analysis, plan: Plan, n_permutations: int) -> Estimate:
+    job, design, slots = plan.job, analysis.design, analysis.budget.slots
+    batches = plan.batches(n_permutations)
+    cached = analysis.runner.map("Looking in the cache", _is_observed, job, plan.blocks)
+    observed = [block.n_pairs for block, done in zip(plan.blocks, cached, strict=True) if not done]
+    missing = analysis.runner.map("Looking in the cache", _unpermuted, job, batches)
+    n_pairs = sum(block.n_pairs for block in plan.blocks)
+    n_sums = 6 if analysis.expression.store.n_missing else 1
+    multiplied = design.n_samples - design.sizes.max() + design.n_samples / job.batch
+    views = [view for view in (job.within, job.plain, job.exchangeable) if view is not None]
+    prepared = sum(view.bytes_to_write for view in views)
+    return Estimate(
+        f"{n_pairs:,} pairs of {len(job.within.genes):,} genes, in blocks of "
+        f"{job.layout.genes:,} genes by {job.layout.slab:,} samples",
+        len(plan.blocks) + len(batches) + len(views) * len(job.within.bands),
+        plan.memory,
+        analysis.budget,
+        prepared
+        + sum(observed) // 40
+        + _HISTOGRAM_BYTES * (len(observed) + sum(map(bool, missing))),
+        1 - (sum(observed) + sum(missing)) / max(n_pairs * (1 + n_permutations), 1),
+        seconds_for(sum(observed) * n_sums, design.n_samples, slots)
+        + seconds_for(sum(missing) * n_sums, multiplied, slots)
+        + prepared * 4e-9 / slots,
+    )
+
+
+def _is_observed(job: PairJob, block: Block) -> bool:
+    return job.cache.has(tasks.OBSERVED, job.observed_key(block))
+
+
+def _unpermuted(job: PairJob, item: tuple[Block, int, int]) -> int:
+    block, start, stop = item
+    entry = job.cache.load(tasks.PERMUTED, job.permuted_key(block, start)) or {}
+    return block.n_pairs * (stop - tasks.furthest(entry, start, stop))

@@ -1,0 +1,135 @@
+"""Which pairs are tested, cut into blocks."""
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ooc_diffcorr.analysis.context import Analysis
+from ooc_diffcorr.analysis.prepared import Prepared, split_genes
+from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.matrix.store import Store
+from ooc_diffcorr.readers.lists import read_pair_list
+
+_LISTED_PER_BLOCK = 50_000
+
+
+@dataclass(frozen=True)
+class Block:
+    """The pairs between two runs of prepared genes, within one, or listed among them."""
+
+    left: range
+    right: range
+    listed: np.ndarray | None = None  # 2 x pair, of prepared genes
+
+    @property
+    def n_pairs(self) -> int:
+        if self.listed is not None:
+            return self.listed.shape[1]
+        height = len(self.left)
+        return height * (height - 1) // 2 if self.left == self.right else height * len(self.right)
+
+    @property
+    def genes(self) -> np.ndarray:
+        return np.union1d(
+            np.arange(self.left.start, self.left.stop), np.arange(self.right.start, self.right.stop)
+        )
+
+    def pairs(self, cells: np.ndarray) -> np.ndarray:
+        """The prepared genes of these cells, as 2 x pair."""
+        if self.listed is not None:
+            return self.listed[:, cells]
+        rows, columns = np.divmod(cells.astype(np.int64), len(self.right))
+        return np.stack([rows + self.left.start, columns + self.right.start])
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Disjoint sets of store positions, and which sets meet which."""
+
+    sets: list[np.ndarray]
+    meetings: list[tuple[int, int]]
+    listed: np.ndarray | None = None  # 2 x pair, of store positions in the only set
+
+    @classmethod
+    def of(
+        cls, analysis: Analysis, genes: Any = None, against: Any = None, pairs: Any = None
+    ) -> "Scope":
+        everything = np.arange(analysis.data.store.n_genes)
+        if pairs is not None:
+            if genes is not None or against is not None:
+                raise UserError("--pairs names the pairs itself. Leave out --genes and --against.")
+            listed = _find_pairs(analysis, pairs)
+            return cls([np.unique(listed)], [(0, 0)], listed)
+        first = everything if genes is None else analysis.find_genes(genes, "--genes")
+        if against is None:
+            return cls([first], [(0, 0)])
+        is_all = isinstance(against, str) and against == "all"
+        second = everything if is_all else analysis.find_genes(against, "--against")
+        sets = [
+            np.setdiff1d(first, second),
+            np.intersect1d(first, second),
+            np.setdiff1d(second, first),
+        ]
+        return cls(sets, [(0, 1), (0, 2), (1, 1), (1, 2)])
+
+    @property
+    def n_genes(self) -> int:
+        return sum(map(len, self.sets))
+
+    def bands(self, store: Store, side: int) -> list[np.ndarray]:
+        return [run for genes in self.sets for run in split_genes(store, genes, side)]
+
+    def blocks(self, prepared: Prepared, side: int) -> list[Block]:
+        panels = self._panels(prepared, side)
+        if self.listed is not None:
+            return _listed_blocks(self.listed, prepared, panels[0])
+        blocks = []
+        for a, b in self.meetings:
+            across = [(left, right) for left in panels[a] for right in panels[b] if a != b]
+            sides = across if a != b else combinations_with_replacement(panels[a], 2)
+            blocks += [Block(left, right) for left, right in sides]
+        return [block for block in blocks if block.n_pairs]
+
+    def _panels(self, prepared: Prepared, side: int) -> list[list[range]]:
+        """Each set's runs of whole bands. Dropping a gene never moves a later run's bands."""
+        panels, band = [], 0
+        for genes in self.sets:
+            cuts, filled, passed = [band], 0, 0
+            while passed < len(genes):
+                size = len(prepared.bands[band].asked)
+                if filled + size > side:
+                    cuts.append(band)
+                    filled = 0
+                band, filled, passed = band + 1, filled + size, passed + size
+            edges = prepared.starts[[*cuts, band]].tolist()
+            panels.append([range(start, stop) for start, stop in pairwise(edges) if stop > start])
+        return panels
+
+
+def _find_pairs(analysis: Analysis, pairs: Any) -> np.ndarray:
+    names = np.array(read_pair_list(pairs), object).reshape(-1, 2)
+    positions = analysis.data.genes.get_indexer(names.ravel()).reshape(-1, 2)
+    unknown = pd.Index(names[positions < 0]).unique()
+    analysis.note_unknown(unknown, len(pd.unique(names.ravel())), "--pairs")
+    known = np.sort(positions[(positions >= 0).all(axis=1)], axis=1)
+    distinct = np.unique(known[known[:, 0] != known[:, 1]], axis=0)
+    if not len(distinct):
+        raise UserError("--pairs has no row with two different genes of the matrix. Check its ids.")
+    if repeats := len(known) - len(distinct):
+        analysis.notes.append(f"Left out {repeats:,} listed pairs that repeat a pair or a gene.")
+    return distinct.T
+
+
+def _listed_blocks(listed: np.ndarray, prepared: Prepared, panels: list[range]) -> list[Block]:
+    usable = listed[:, np.isin(listed, prepared.genes).all(axis=0)]
+    pairs = np.searchsorted(prepared.genes, usable)
+    homes = np.searchsorted([panel.start for panel in panels], pairs, side="right") - 1
+    blocks = []
+    for (left, right), rows in pd.DataFrame(homes.T).groupby([0, 1]).indices.items():
+        for start in range(0, len(rows), _LISTED_PER_BLOCK):
+            own = pairs[:, rows[start : start + _LISTED_PER_BLOCK]]
+            blocks.append(Block(panels[left], panels[right], own))
+    return blocks

@@ -1,0 +1,72 @@
+"""The top pairs under the real and under permuted labels, for tests that pick genes by them."""
+
+from functools import partial
+
+import numpy as np
+
+from ooc_diffcorr.analysis.context import Analysis
+from ooc_diffcorr.engine.cache import Arrays, content_key
+from ooc_diffcorr.engine.runner import Counted
+from ooc_diffcorr.pairs import kernel
+from ooc_diffcorr.pairs.plan import make_plan
+from ooc_diffcorr.pairs.scope import Block, Scope
+from ooc_diffcorr.pairs.tasks import PairJob, panels
+
+_PERMUTATIONS_PER_TASK = 20
+# For each labelling, the strengths and the 2 x pair genes of its best pairs.
+_Best = dict[int, tuple[np.ndarray, np.ndarray]]
+
+
+def permuted_top_pairs(analysis: Analysis, count: int, n_permutations: int) -> list[np.ndarray]:
+    """The store positions, as 2 x pair, of the top pairs under each of the design's permutations."""
+    plan = make_plan(analysis, Scope.of(analysis), permuted=True)
+    starts = range(0, n_permutations, _PERMUTATIONS_PER_TASK)
+    items = [
+        (block, start, min(start + _PERMUTATIONS_PER_TASK, n_permutations), count)
+        for start in starts
+        for block in plan.blocks
+    ]
+    label = "Choosing pairs under shuffled labels"
+    best = analysis.runner.reduce(label, _best_in_block, plan.job, items, partial(_merge, count))
+    return [plan.job.within.genes[best[number][1]] for number in range(n_permutations)]
+
+
+def _merge(count: int, a: _Best, b: _Best) -> _Best:
+    merged = a | b
+    for number in a.keys() & b.keys():
+        joined = (np.concatenate(both, axis=-1) for both in zip(a[number], b[number], strict=True))
+        merged[number] = _strongest(*joined, count=count)
+    return merged
+
+
+def _strongest(*found: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    strengths, pairs = found
+    order = np.lexsort((pairs[1], pairs[0], -strengths))[:count]
+    return strengths[order], pairs[:, order]
+
+
+def _best_in_block(job: PairJob, item: tuple[Block, int, int, int]) -> Counted:
+    block, start, stop, count = item
+
+    def compute() -> Arrays:
+        assert job.exchangeable is not None
+        sides, entry = panels(job.exchangeable, block), {}
+        for number, labels in enumerate(job.permutations.draw(start, stop), start):
+            found = kernel.scan(*sides, labels, job.null_statistic, 4 * count + 256).arrays()
+            if len(found["cells"]) < min(
+                count, found["histogram"][1:].sum()
+            ):  # many tie at the top
+                floor = int(found["floor"][0]) - 1
+                found = kernel.scan(
+                    *sides, labels, job.null_statistic, block.n_pairs, floor
+                ).arrays()
+            order = np.argsort(-found["strengths"], kind="stable")[:count]
+            entry |= {f"{name} {number}": found[name][order] for name in ("strengths", "cells")}
+        return entry
+
+    key = content_key(job.permuted_key(block, start), stop, count)
+    entry, fresh = job.cache.fetch("pairs-selected", key, compute)
+    best = {
+        n: (entry[f"strengths {n}"], block.pairs(entry[f"cells {n}"])) for n in range(start, stop)
+    }
+    return Counted(best, fresh, not fresh)

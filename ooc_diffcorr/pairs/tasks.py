@@ -1,0 +1,177 @@
+"""The tasks that visit blocks of pairs, and their cache entries."""
+
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ooc_diffcorr.analysis.prepared import Prepared
+from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
+from ooc_diffcorr.engine.runner import Counted
+from ooc_diffcorr.pairs import kernel
+from ooc_diffcorr.pairs.kernel import Statistic, Tally
+from ooc_diffcorr.pairs.layout import Layout
+from ooc_diffcorr.pairs.reducer import Counts, add_histograms
+from ooc_diffcorr.pairs.scope import Block
+from ooc_diffcorr.stats.listed import listed_correlations
+from ooc_diffcorr.stats.panel import Panel
+from ooc_diffcorr.stats.permutations import Permutations
+
+OBSERVED, PERMUTED = "pairs-observed", "pairs-permuted"
+_PAIRWISE_ROWS = 64
+
+
+@dataclass(frozen=True)
+class PairJob:
+    """All that a task needs. The prepared forms hold the same genes in the same order."""
+
+    within: Prepared  # each class's scores
+    plain: Prepared | None  # each class's values, where gaps call for scores pair by pair
+    exchangeable: Prepared | None
+    statistic: Statistic
+    permutations: Permutations
+    layout: Layout
+
+    @property
+    def cache(self) -> Cache:
+        return self.within.cache
+
+    @property
+    def null_statistic(self) -> Statistic:
+        # Mixed residuals lose no degrees of freedom: the classes' losses lie in other directions.
+        return replace(self.statistic, lost=(0,) * self.statistic.n_classes, centred=True)
+
+    @property
+    def batch(self) -> int:
+        """Permutations in one task: enough to amortise the block's total product."""
+        return 50 if self.statistic.n_samples <= 500 else 10
+
+    @cached_property
+    def _observed_base(self) -> str:
+        return content_key(
+            astuple(self.statistic), self.permutations.observed, self.within.recipe.view.method
+        )
+
+    @cached_property
+    def _permuted_base(self) -> str:
+        return content_key(astuple(self.null_statistic), self.permutations.identity)
+
+    def observed_key(self, block: Block) -> str:
+        return content_key(self._observed_base, _describe(self._source(block.genes)[0], block))
+
+    def permuted_key(self, block: Block, start: int) -> str:
+        assert self.exchangeable is not None
+        return content_key(self._permuted_base, _describe(self.exchangeable, block), start)
+
+    def _source(self, genes: np.ndarray) -> tuple[Prepared, str]:
+        """Where these genes' observed correlations come from, and how they are taken."""
+        if self.plain is not None and any(band.has_gaps for band in self.plain.bands_of(genes)):
+            return self.plain, self.within.recipe.view.method
+        return self.within, "pearson" if self.statistic.centred else "uncentred"
+
+    def correlations(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The observed float64 r and n, as class x pair, of 2 x pair prepared genes."""
+        prepared, method = self._source(np.unique(pairs))
+        panel, (first, second) = panel_of_pairs(prepared, pairs)
+        return listed_correlations(panel, first, second, self.permutations.observed, method)
+
+    def permuted_strengths(self, panel: Panel, pairs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """The float64 strength, under one relabelling, of pairs within an exchangeable panel."""
+        r, n = listed_correlations(panel, pairs[0], pairs[1], labels, "pearson")
+        return self.null_statistic.strength(self.null_statistic.exact(r, n))
+
+
+def _describe(prepared: Prepared, block: Block) -> list[object]:
+    sides = [block.left, block.right]
+    digests = [[band.digest for band in prepared.bands_of(_positions(side))] for side in sides]
+    listed = None if block.listed is None else block.listed - [[side.start] for side in sides]
+    return [digests, block.left == block.right, listed]
+
+
+def _positions(genes: range) -> np.ndarray:
+    return np.arange(genes.start, genes.stop)
+
+
+def panel_of_pairs(prepared: Prepared, pairs: np.ndarray) -> tuple[Panel, np.ndarray]:
+    """A panel of just these pairs' genes, and the pairs in its numbering."""
+    used = np.zeros(len(prepared.genes), bool)
+    used[pairs] = True
+    return prepared.panel(np.flatnonzero(used)), (np.cumsum(used) - 1)[pairs]
+
+
+def panels(prepared: Prepared, block: Block) -> tuple[Panel, Panel]:
+    left = prepared.panel(_positions(block.left))
+    return left, left if block.left == block.right else prepared.panel(_positions(block.right))
+
+
+def _scan(job: PairJob, block: Block, keep: int, floor: int) -> Arrays:
+    prepared, _ = job._source(block.genes)
+    if block.listed is None and prepared is job.within:
+        labels = job.permutations.observed
+        return kernel.scan(*panels(prepared, block), labels, job.statistic, keep, floor).arrays()
+    n_cells = len(block.left) * len(block.right) if block.listed is None else block.n_pairs
+    step = max(_PAIRWISE_ROWS * len(block.right), n_cells * (block.listed is not None))
+    tally = Tally(job.statistic, keep, floor, step)
+    for start in range(0, n_cells, step):
+        pairs = block.pairs(np.arange(start, min(start + step, n_cells)))
+        strengths, wanted = np.full(pairs.shape[1], np.nan), pairs[0] < pairs[1]
+        if wanted.any():
+            exact = job.statistic.exact(*job.correlations(pairs[:, wanted]))
+            strengths[wanted] = job.statistic.strength(exact)
+        tally.add(strengths, start)
+    return tally.arrays()
+
+
+def observe(job: PairJob, block: Block) -> Counted:
+    """Count a block's pairs, and save its strongest: most tables need no second visit."""
+    keep = max(block.n_pairs // 512, 2048)
+    entry, fresh = job.cache.fetch(
+        OBSERVED, job.observed_key(block), lambda: _scan(job, block, keep, 1)
+    )
+    return Counted(
+        Counts(entry["histogram"].copy(), entry["large_pvalues"].copy()), fresh, not fresh
+    )
+
+
+def cells_from(job: PairJob, block: Block, floor: int) -> tuple[np.ndarray, bool]:
+    """The cells in bins from `floor` up, and whether the block had to be visited again."""
+    key = job.observed_key(block)
+    entry = job.cache.load(OBSERVED, key)
+    if fresh := entry is None or bool(entry["floor"][0] > floor):
+        entry = _scan(job, block, block.n_pairs // 2 + 1, floor)
+        job.cache.save(OBSERVED, key, entry)
+    assert entry is not None
+    return entry["cells"][entry["strengths"] >= kernel.lower_edge(floor)], fresh
+
+
+def permute(job: PairJob, item: tuple[Block, int, int]) -> Counted:
+    """A block's histogram over permutations `start` to `stop`.
+
+    The entry holds the running total at every `stop` asked for, so a longer run builds on it.
+    """
+    block, start, stop = item
+    key = job.permuted_key(block, start)
+    entry = job.cache.load(PERMUTED, key) or {}
+    reached = furthest(entry, start, stop)
+    histogram = entry.get(str(reached), np.zeros(1, np.int64))
+    if reached < stop:
+        labels = job.permutations.draw(reached, stop)
+        histogram = add_histograms(histogram, _scan_permuted(job, block, labels))
+        job.cache.save(PERMUTED, key, entry | {str(stop): histogram})
+    return Counted(histogram, reached < stop, reached == stop)
+
+
+def furthest(entry: Arrays, start: int, stop: int) -> int:
+    """How far towards `stop` the totals in an entry of permutations reach."""
+    return max((int(name) for name in entry if int(name) <= stop), default=start)
+
+
+def _scan_permuted(job: PairJob, block: Block, labels: np.ndarray) -> np.ndarray:
+    assert job.exchangeable is not None
+    if block.listed is None:
+        return kernel.scan_permuted(*panels(job.exchangeable, block), labels, job.null_statistic)
+    panel, pairs = panel_of_pairs(job.exchangeable, block.listed)
+    tally = Tally(job.statistic)
+    for labelling in labels:
+        tally.add(job.permuted_strengths(panel, pairs, labelling), 0)
+    return kernel.trimmed(tally.histogram[0])
