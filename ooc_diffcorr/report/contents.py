@@ -1,0 +1,47 @@
+"""The results that one report or workbook shows."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ooc_diffcorr.analysis.results import Result
+from ooc_diffcorr.errors import UserError
+
+if TYPE_CHECKING:
+    from ooc_diffcorr.clustering.result import ClusteringResult
+    from ooc_diffcorr.enrichment.result import EnrichmentResult
+    from ooc_diffcorr.genes.result import GeneResult
+    from ooc_diffcorr.pairs.result import PairResult
+
+KINDS = ("pairs", "genes", "clustering", "enrichment")
+
+
+@dataclass(eq=False, repr=False)
+class Contents:
+    pairs: "PairResult | None" = None
+    genes: "GeneResult | None" = None
+    clustering: "ClusteringResult | None" = None
+    enrichment: "EnrichmentResult | None" = None
+    notes: list[str] = field(default_factory=list)  # such as why a step was skipped
+
+    @staticmethod
+    def of(result: Any) -> "Contents":
+        """The contents of a run, or of a single result."""
+        if isinstance(result, Contents):
+            return result
+        if not isinstance(result, Result):
+            raise UserError(
+                f"A result is needed, not a {type(result).__name__}. Pass what an analysis "
+                "returned, or open a folder with `read_result`."
+            )
+        single: dict[str, Any] = {result.kind: result}
+        return Contents(**single)
+
+    @property
+    def parts(self) -> dict[str, Result]:
+        """The results that are there, by kind."""
+        return {kind: part for kind in KINDS if (part := getattr(self, kind)) is not None}
+
+    def remarks(self) -> list[str]:
+        """What was left out or changed on the way, each said once."""
+        noted = [note for part in self.parts.values() for note in part.summary["notes"]]
+        return list(dict.fromkeys([*noted, *self.notes]))
