@@ -62,7 +62,7 @@ def matrix_digest(matrix: Any) -> list[Any]:
     digest = xxhash.xxh3_128()
     for slab in _slabs(matrix.T if flipped else matrix):
         for part in (slab.data, slab.indices, slab.indptr) if _format(slab) else (_dense(slab),):
-            digest.update(np.ascontiguousarray(part))
+            digest.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
     return [digest.hexdigest(), matrix.shape, matrix.dtype.str, flipped, _format(matrix)]
 
 
@@ -97,7 +97,7 @@ def _is_small(slab: Any) -> bool:
 def _dense(slab: Any) -> np.ndarray:
     slab = slab.compute() if hasattr(slab, "compute") else slab
     if isinstance(slab, np.ma.MaskedArray):
-        return np.asarray(slab.astype(np.float64).filled(np.nan))
+        return np.ma.filled(slab.astype(np.float64), np.nan)
     return np.asarray(slab.toarray() if hasattr(slab, "toarray") else slab)
 
 

@@ -17,8 +17,8 @@ _ANNOTATION = re.compile(
     r"|(entrez|ncbi)(gene)?(id)?|geneid|gweight|gorder|basemean|log2foldchange|logfc|pvalue|padj"
 )
 _ID = re.compile(
-    r"(gene|probe|probeset|feature|transcript|entrez|entrezgene|ensembl|sample|cell|row)?"
-    r"s?(id|name|symbol)?s?|idref|barcode|index|unnamed0|yorf|uid"
+    r"(gene|probe|probeset|feature|transcript|entrez|entrezgene|ensembl|sample|cell|row|patient"
+    r"|subject)?s?(id|name|symbol)?s?|idref|barcode|index|unnamed0|yorf|uid"
 )
 
 
@@ -119,8 +119,12 @@ def find_columns(header: Row, body: list[Row], url: str) -> Columns:
     for at in samples:
         if not names[at]:
             raise UserError(f"{place}: column {at + 1} has numbers but no sample id. Name it.")
-    if not is_id_name(names[gene]) and _are_values([names[at] for at in samples]):
-        raise UserError(f"{place} holds numbers, not sample ids. Add a header row above it.")
+    numeric = all(names[at] in GAPS or looks_numeric(names[at]) for at in samples)
+    if samples and numeric and not _may_name_ids(names[gene]):
+        raise UserError(
+            f"{place} looks like data. Add a header of sample ids above it; if these numbers are "
+            "the sample ids, name the first column 'gene'."
+        )
     return Columns(names, gene, samples)
 
 
@@ -141,17 +145,13 @@ def _gene_column(
     for at in used:
         if names[at] and is_id_name(names[at]):
             return at
-    cells = [cell for cell in columns[first] if cell not in GAPS]
-    if _are_values(cells) and len(set(cells)) > 1:
+    if not _may_name_ids(names[first]):
         raise UserError(
-            f"{place}: the first column, {names[first]!r}, holds values and not gene ids. "
-            "Put the ids first, in a column named 'gene'."
+            f"{place}: the first column, {names[first]!r}, holds numbers and may be a sample. "
+            "Put the gene ids first, in a column named 'gene'."
         )
     return first
 
 
-def _are_values(cells: list[str]) -> bool:
-    """Numbers can be ids, but not if they have signs or decimals or are mostly the same."""
-    if not cells or not all(cell in GAPS or looks_numeric(cell) for cell in cells):
-        return False
-    return len(set(cells)) < 0.8 * len(cells) or any(re.search(r"^-|[.,]", c) for c in cells)
+def _may_name_ids(name: str) -> bool:
+    return is_id_name(name) or plain(name).endswith(("id", "ids", "name", "symbol", "accession"))

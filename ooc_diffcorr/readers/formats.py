@@ -54,11 +54,9 @@ def from_location(
 
 def _open_text(url: str, sheet: str | None, decimal: str | None) -> Source:
     style = None if decimal is None else NumberStyle(decimal, grouped=True)
-    head, lines = text.peek(text.read_lines(url, sheet), 4)
+    head, lines = text.peek(text.read_lines(url, sheet, decimal or "."), 4)
     if text.is_workbook(url):
-        if style and style.decimal == ",":
-            raise UserError(f"{url} is a workbook, whose numbers need no --decimal. Leave it out.")
-        return open_table(url, lines, NumberStyle(), "\t")
+        return open_table(url, lines, style or NumberStyle(), "\t")
     if gct.is_gct(head):
         return gct.open_gct(url, lines, style)
     if geo.is_series_matrix(head):

@@ -95,7 +95,7 @@ class NumberStyle:
             text = text.replace(other, "")
         if other not in text and _PLAIN.fullmatch(plain := text.replace(",", ".")):
             return float(plain)
-        remedy = "Correct it, or write NA for a gap"
+        remedy = "Correct it, write NA for a gap, or delete the column if it is not a sample"
         if other in text and looks_numeric(text):
             remedy = (
                 f"The decimal mark was taken to be {self.decimal!r}: write all numbers alike, "

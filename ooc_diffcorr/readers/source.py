@@ -1,5 +1,6 @@
 """What every reader hands over: a way to write the values, and the labels that go with them."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -38,7 +39,9 @@ class Source:
 
 
 def label_or_gap(cell: str) -> str | None:
-    return None if cell in _NO_LABEL else cell
+    """Labels that look the same are the same, whatever their spaces and accents are made of."""
+    label = " ".join(unicodedata.normalize("NFC", cell).replace("\0", " ").split())
+    return None if label in _NO_LABEL else label
 
 
 def as_text(value: Any) -> str:

@@ -44,9 +44,9 @@ def open_binary(url: str) -> Iterator[IO[bytes]]:
         raise UserError(f"{url} is a folder. Give a file.") from None
 
 
-def read_lines(url: str, sheet: str | None = None) -> Iterator[Line]:
+def read_lines(url: str, sheet: str | None = None, decimal: str = ".") -> Iterator[Line]:
     """The lines that hold something, with their numbers. A workbook reads as tab-separated."""
-    lines = _workbook_lines(url, sheet) if is_workbook(url) else _text_lines(url)
+    lines = _workbook_lines(url, sheet, decimal) if is_workbook(url) else _text_lines(url)
     empty = True
     for number, line in enumerate(lines, 1):
         if line[0] not in _BLANK + "\n" or line.strip(_BLANK + "\n"):
@@ -82,7 +82,7 @@ def _text_lines(url: str) -> Iterator[str]:
         ) from error
 
 
-def _workbook_lines(url: str, sheet: str | None) -> Iterator[str]:
+def _workbook_lines(url: str, sheet: str | None, decimal: str) -> Iterator[str]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -93,6 +93,8 @@ def _workbook_lines(url: str, sheet: str | None) -> Iterator[str]:
             raise UserError(f"{url} has no sheet {sheet!r}. Choose --layer from {names}.")
         sheets = (book.get_sheet_by_name(name) for name in ([sheet] if sheet else names))
         filled = [found for found in sheets if found.height]
+        # A sheet of notes has one column or one row.
+        filled = [found for found in filled if min(found.height, found.width) > 1] or filled[:1]
     except CalamineError as error:
         raise UserError(f"{url} is not a whole workbook ({error}). Save it again.") from error
     if len(filled) > 1:
@@ -101,8 +103,9 @@ def _workbook_lines(url: str, sheet: str | None) -> Iterator[str]:
             "Choose the matrix with --layer; save a sample sheet in a file of its own."
         )
     for row in filled[0].iter_rows() if filled else ():
+        cells = [as_text(c).replace(".", decimal) if type(c) is float else as_text(c) for c in row]
         line = io.StringIO()
-        csv.writer(line, delimiter="\t", lineterminator="\n").writerow(map(as_text, row))
+        csv.writer(line, delimiter="\t", lineterminator="\n").writerow(cells)
         yield line.getvalue()
 
 
