@@ -77,9 +77,9 @@ class Recipe:
             self._remove_covariates(values)
         varies = np.array([rows.varies(values[:, span]) for span in spans])
         if self.view.scale_free:
-            failures["no variation within a class"] = ~varies.all(axis=0)
+            failures["no variation within a class"] = varies.sum(axis=0) < len(spans)
         else:
-            failures["no variation within any class"] = ~varies.any(axis=0)
+            failures["no variation within any class"] = varies.sum(axis=0) == 0
         kept, dropped = np.ones(len(genes), bool), Counter[str]()
         for reason, failed in failures.items():
             dropped[reason] = int(np.count_nonzero(kept & failed))

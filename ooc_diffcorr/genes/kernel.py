@@ -49,7 +49,8 @@ class Statistic:
         """
         unit = np.ones((len(rows), 1)) if self.score == "correlation" else sd[:, None]
         unit = unit**2 if self.score == "covariance" else unit
-        tied = observed * (1 - 1e-9) - 1e-7 * unit
+        noise = np.minimum(1e-6 * unit, 1e-14 * len(genes) * unit**2 / (observed + 1e-300))
+        tied = observed * (1 - 1e-9) - noise
         margin = self._margin(observed, unit, len(genes), labels.shape[1])
         low, high = tied - margin, tied + margin
         found = self._evaluate(genes, rows, labels, low, high, np.float32)
@@ -169,7 +170,7 @@ def _squared_differences(vectors: np.ndarray, out: np.ndarray) -> float:
 
 
 @compiled
-def _up_to(x: np.ndarray, limit: float) -> tuple[float, int]:
+def _up_to(x: np.ndarray, limit: float) -> tuple[float, np.int32]:
     """The sum and number of the values that are at most `limit`."""
     real = x.dtype.type
     t, total, count = real(limit), real(0), np.int32(0)

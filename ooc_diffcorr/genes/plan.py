@@ -13,12 +13,14 @@ from ooc_diffcorr.genes import schedule, tasks
 from ooc_diffcorr.genes.kernel import Statistic
 from ooc_diffcorr.genes.layout import choose_layout
 from ooc_diffcorr.genes.reducer import Exceedances, stopping_count
+from ooc_diffcorr.genes.rounds import replay
 from ooc_diffcorr.genes.settings import GeneSettings
 from ooc_diffcorr.genes.tasks import GeneJob
 from ooc_diffcorr.matrix.design import MIN_CLASS_SIZE
 from ooc_diffcorr.matrix.sheet import listing
 
 _CURVE_POINTS = 20
+_ROWS_OF_OVERHEAD = 25  # what a permutation costs even when few genes are left
 
 
 @dataclass(frozen=True)
@@ -108,35 +110,29 @@ def _warn_of_few_permutations(analysis: Analysis, plan: Plan, pfer: float) -> No
 
 def estimate(analysis: Analysis, plan: Plan) -> Estimate:
     """Early stopping is taken to go as it would with one true gene in a hundred."""
-    job, design, n_genes = plan.job, analysis.design, plan.job.n_genes
-    cells, work = [], []
-    for start, stop in schedule.runs(plan.n_permutations, n_genes):
-        running = min(1, 0.01 + plan.stop_at / max(start, 1)) if plan.stop_at else 1
-        for cell in schedule.cells(start, stop, plan.tested):
-            cells.append((cell.start, cell.first_gene))
-            work.append((len(cell.genes) * running + 25) * (stop - start))
-    cached = np.array(analysis.runner.map("Looking in the cache", _has_cell, job, cells))
+    job, design, slots, tally = plan.job, analysis.design, analysis.budget.slots, plan.new_tally()
+    position = replay(job, tally)
+    done, left, n_cells = int(tally.seen.max(axis=1).sum()), 0.0, 0
+    for start, stop in schedule.runs(plan.n_permutations, job.n_genes):
+        n_cells += len(schedule.cells(start, stop, plan.tested))
+        running = 0.01 + plan.stop_at / max(start, 1) if plan.stop_at else 1
+        rows = min(running * len(plan.tested), len(tally.active))
+        left += (rows + _ROWS_OF_OVERHEAD) * (stop - start) * (start >= position)
     runs = tasks.observed_runs(job, plan.tested)
     unseen = sum(
         len(run)
         for run in runs
         if not analysis.cache.has(tasks.OBSERVED, tasks.observed_key(job, run))
     )
-    left = float(np.sum(work, where=~cached))
-    row = n_genes * (6 if analysis.expression.store.n_missing else 1)
-    slots = analysis.budget.slots
+    row = job.n_genes * (6 if analysis.expression.store.n_missing else 1)
     return Estimate(
         f"{len(plan.tested):,} genes and up to {plan.n_permutations:,} permutations, in panels of "
         f"{job.layout.rows:,} genes by {job.layout.slab:,} samples",
-        len(job.prepared.bands) + len(runs) + len(cells),
+        len(job.prepared.bands) + len(runs) + n_cells,
         plan.memory,
         analysis.budget,
-        job.prepared.bytes_to_write + int(left / 8) + 4096 * int((~cached).sum()),
-        1 - (left + unseen) / (sum(work) + len(plan.tested)),
+        job.prepared.bytes_to_write + int(left / 8) + 4096 * n_cells * bool(left),
+        (done + len(plan.tested) - unseen) / (done + len(plan.tested) + left),
         seconds_for(left * row, design.sizes.min(), slots)
         + seconds_for(unseen * row, 3 * design.n_samples, slots),
     )
-
-
-def _has_cell(job: GeneJob, cell: tuple[int, int]) -> bool:
-    return job.prepared.cache.has(tasks.PERMUTED, job.cell_key(*cell))

@@ -1,6 +1,8 @@
 """The permutation loop: rounds of cells, with the stopped genes dropped between rounds."""
 
 from collections import deque
+from functools import partial
+from typing import Any
 
 from ooc_diffcorr.engine.runner import Runner
 from ooc_diffcorr.genes import schedule, tasks
@@ -19,12 +21,28 @@ def permute_until_settled(job: GeneJob, tally: Exceedances, runner: Runner) -> N
             cells = _next_round(waiting, tally, runner.backend.budget.slots)
             work = sum(len(cell.genes) * (cell.stop - cell.start) for cell in cells)
             bar.total = bar.n + max(left, work)
-            step = work / len(cells)
             outcomes = runner.run(
-                tasks.permute, job, cells, lambda n, step=step: bar.update(n * step)
+                tasks.permute, job, cells, partial(_advance, bar, work / len(cells))
             )
             for cell, packed in zip(cells, outcomes, strict=True):
                 tally.add(cell.genes, packed, cell.stop - cell.start)
+
+
+def _advance(bar: Any, step: float, n_cells: int) -> None:
+    bar.update(step * n_cells)
+
+
+def replay(job: GeneJob, tally: Exceedances) -> int:
+    """Count as many permutations as the cache can answer, and return their number."""
+    for start, stop in schedule.runs(tally.n_permutations, job.n_genes):
+        cells = schedule.cells(start, stop, tally.active)
+        found = [tasks.recall(job, cell) for cell in cells]
+        if any(packed is None for packed in found):
+            return start
+        for cell, packed in zip(cells, found, strict=True):
+            assert packed is not None
+            tally.add(cell.genes, packed, stop - start)
+    return tally.n_permutations
 
 
 def _next_round(waiting: deque[tuple[int, int]], tally: Exceedances, slots: int) -> list[Cell]:

@@ -51,8 +51,8 @@ class GeneJob:
         lost = self.prepared.recipe.design.lost
         return content_key(self.observed_base, self.permutations.identity, lost)
 
-    def cell_key(self, start: int, first_gene: int) -> str:
-        return content_key(self._permuted_base, start, first_gene)
+    def cell_key(self, cell: Cell) -> str:
+        return content_key(self._permuted_base, cell.start, cell.first_gene)
 
     @property
     def panel(self) -> Panel:
@@ -111,7 +111,7 @@ def permute(job: GeneJob, cell: Cell) -> Counted:
 
     The entry keeps every gene ever asked of the cell, and how far each has got.
     """
-    length, key = cell.stop - cell.start, job.cell_key(cell.start, cell.first_gene)
+    length, key = cell.stop - cell.start, job.cell_key(cell)
     genes, done, reached = _widened(job, job.prepared.cache.load(PERMUTED, key), cell)
     wanted = np.searchsorted(genes, cell.genes)
     behind = np.unique(done[wanted][done[wanted] < length])
@@ -126,6 +126,15 @@ def permute(job: GeneJob, cell: Cell) -> Counted:
         entry = {"genes": genes, "done": done, "reached": np.packbits(reached, axis=2)}
         job.prepared.cache.save(PERMUTED, key, entry)
     return Counted([np.packbits(reached[wanted, :, :length], axis=2)], fresh, not fresh)
+
+
+def recall(job: GeneJob, cell: Cell) -> np.ndarray | None:
+    """What `permute` would return, if the cache holds all of it."""
+    entry = job.prepared.cache.load(PERMUTED, job.cell_key(cell))
+    if entry is None:
+        return None
+    finished = entry["genes"][entry["done"] >= cell.stop - cell.start]
+    return permute(job, cell).value[0] if np.isin(cell.genes, finished).all() else None
 
 
 def _widened(job: GeneJob, entry: Arrays | None, cell: Cell) -> tuple[np.ndarray, ...]:

@@ -125,7 +125,7 @@ class Ranking:
 
     def _joined(self, pieces: list[Arrays]) -> Arrays:
         n_classes = self.job.statistic.n_classes
-        empty = {
+        empty: Arrays = {
             "genes": np.empty((2, 0), np.int32),
             "r": np.empty((n_classes, 0)),
             "n": np.empty((n_classes, 0), np.int32),

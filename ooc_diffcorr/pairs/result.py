@@ -1,5 +1,6 @@
 """The result of the pair test."""
 
+import glob
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -44,7 +45,8 @@ class PairResult(Result):
         """All listed pairs, strongest first, as a lazy Dask DataFrame."""
         import dask.dataframe as dd
 
-        return dd.read_parquet(_literal(self.url), split_row_groups=self.summary["n_listed"] > 0)
+        pattern = glob.escape(self.url)  # or a folder such as `run[2]` would match nothing
+        return dd.read_parquet(pattern, split_row_groups=self.summary["n_listed"] > 0)
 
     def top(self, n: int = 10) -> pd.DataFrame:
         """The strongest pairs."""
@@ -156,8 +158,3 @@ class PairResult(Result):
         return cls(
             summary, f"{url}/pairs.parquet", hubs, distribution, tested, values.reindex, modules
         )
-
-
-def _literal(url: str) -> list[str]:
-    """Dask reads a single path as a pattern, in which a folder such as `run[2]` is not found."""
-    return [url]

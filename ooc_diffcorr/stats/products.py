@@ -53,11 +53,13 @@ class Products:
         room = np.empty(batch * direct * self._n_sums * rows * len(self.right), self.dtype)
         for first in range(0, len(groups), batch):
             chosen = groups[first : first + batch]
-            terms = self._terms(chosen)
+            left, right, sizes, fragile = self._terms(chosen)
             for number, cross in enumerate(self._multiply(chosen, direct, room)):
                 total = totals[number] if totals else cross[0, 0, :0]
-                rows_at, columns_at = self._tiles[number]
-                yield Sums(self.score, cross, total, *terms, first, rows_at.start, columns_at.start)
+                row, column = (side.start for side in self._tiles[number])
+                yield Sums(
+                    self.score, cross, total, left, right, sizes, fragile, first, row, column
+                )
 
     def matrix(self, groups: np.ndarray) -> np.ndarray:
         """The scores of one labelling, as group x left gene x right gene."""
