@@ -1,0 +1,155 @@
+"""`compare_clusterings`: do genes cluster more tightly within each class than in all samples?"""
+
+from collections import Counter
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ooc_diffcorr.analysis.context import Analysis, open_analysis
+from ooc_diffcorr.analysis.options import Options
+from ooc_diffcorr.analysis.recipe import View
+from ooc_diffcorr.clustering import kernel
+from ooc_diffcorr.clustering.algorithms import Clusterer, correlations, distances_of, recovered
+from ooc_diffcorr.clustering.result import LEVEL, ClusteringResult, condition_names
+from ooc_diffcorr.clustering.settings import MAX_GENES, MIN_GENES, ClusteringSettings
+from ooc_diffcorr.clustering.significance import draws_per_task, pvalues
+from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.matrix.sheet import listing
+from ooc_diffcorr.pairs.entry import PairSettings, compare_pairs
+
+
+def compare_clusterings(data: Any, by: str, **keywords: Any) -> ClusteringResult:
+    """Cluster genes on 1 - |r| in all samples pooled and in each class, and test the difference.
+
+    `data` is anything that `read` takes, and `by` names the sample column with the classes.
+
+    genes: the genes to cluster, up to 500. A file or an iterable.
+    top_pairs: or cluster the genes of this many top pairs of `rank_pairs`; 10.
+    k: a number of clusters, or several; 2 to 10.
+    algorithms: any of "hierarchical" (average linkage), "kmeans" and "pam"; all three.
+    null: "permutation", which picks the top pairs again for each shuffle of the labels, or the
+        paper's "bootstrap", the default for a gene list without strata or units.
+    permutations: draws of the null; 199 when the pairs are picked again, otherwise 1,000.
+    true_clusters: each gene's known cluster, which adds index 1. A mapping, or a table or file
+        of two columns. Its genes are the default for `genes`.
+
+    Other keywords (samples, groups, method, covariates, strata, unit, seed, memory, cache...)
+    are the shared options of docs/reference.md.
+    """
+    names = ClusteringSettings.__annotations__
+    own = {name: keywords.pop(name) for name in names if name in keywords}
+    settings, options = ClusteringSettings(**own), Options.of(by, keywords)
+    settings.settle(options)
+    with open_analysis(data, options) as analysis:
+        return _compare(analysis, settings)
+
+
+def _compare(analysis: Analysis, settings: ClusteringSettings) -> ClusteringResult:
+    positions, values, dropped = _chosen_genes(analysis, settings)
+    genes = pd.Index(analysis.data.genes[positions], name="gene")
+    truth = _true_codes(analysis, positions, settings.true_clusters)
+    ks = settings.ks_for(len(genes))
+    clusterer = Clusterer(tuple(settings.algorithms), ks, analysis.options.seed)
+    distances = _distances(analysis, values)
+    labels = np.stack([clusterer.labels(part) for part in distances.values()])
+    looseness = np.stack(list(map(kernel.looseness, distances.values(), labels)))
+    each, overall = pvalues(analysis, settings, clusterer, positions, looseness[1:])
+
+    # From condition x (algorithm, k) to rows of (algorithm, k, condition).
+    labels = labels.swapaxes(0, 1)
+    keys = product(clusterer.algorithms, ks, distances)
+    table = pd.DataFrame(keys, columns=["algorithm", "k", "condition"])
+    assignments = _assignments(table, labels.reshape(len(table), -1), genes)
+    table[["index2", "index3"]] = looseness.swapaxes(0, 1).reshape(-1, 2)
+    each = np.concatenate([np.full_like(each[:1], np.nan), each])
+    table[["pvalue_index2", "pvalue_index3"]] = each.swapaxes(0, 1).reshape(-1, 2)
+    if truth is not None:
+        table["index1"] = [recovered(row, truth) for row in labels.reshape(len(table), -1)]
+
+    figures = {
+        "n_genes": len(genes),
+        "n_significant": int((table["pvalue_index2"] <= LEVEL).sum()),
+        "overall_pvalues": dict(zip(analysis.design.classes, overall.tolist(), strict=True)),
+    }
+    given = {"genes": settings.genes is not None, "true_clusters": truth is not None}
+    summary = analysis.summary(
+        "clustering", figures, vars(settings) | given | {"k": list(ks)}, dropped
+    )
+    frames = {name: pd.DataFrame(part, genes, genes) for name, part in distances.items()}
+    agreement = _agreement(clusterer, list(distances), labels)
+    return ClusteringResult(summary, table, assignments, agreement, frames)
+
+
+def _chosen_genes(
+    analysis: Analysis, settings: ClusteringSettings
+) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
+    """The ascending store positions and the values of the genes, and why others were left out."""
+    if settings.top_pairs:
+        # The ranking is the same under either null, and the normal one permutes nothing.
+        # So small an FDR keeps the table to the pairs that are asked for.
+        cheap = PairSettings(null="normal", fdr=1e-300, top=settings.top_pairs)
+        top = compare_pairs(analysis, cheap).top(settings.top_pairs)
+        asked = np.flatnonzero(analysis.data.genes.isin([*top["gene_a"], *top["gene_b"]]))
+    else:
+        asked = analysis.find_genes(settings.genes, "--genes")
+    if len(asked) > MAX_GENES:
+        raise UserError(
+            f"--genes names {len(asked):,} genes of the matrix, and the limit for clustering is "
+            f"{MAX_GENES}. Give a shorter list, or use --top-pairs."
+        )
+    draws_per_task(analysis, settings, len(asked))  # refuses a job that cannot fit, before reading
+    values, kept, dropped = analysis.recipe(View(False)).usable(asked)
+    if len(values) < MIN_GENES:
+        reasons = "".join(f"; {n:,} left out with {reason}" for reason, n in dropped.items())
+        raise UserError(
+            f"Clustering needs {MIN_GENES} genes, and has {len(values)}{reasons}. Give more genes."
+        )
+    return asked[kept], values, dropped
+
+
+def _true_codes(
+    analysis: Analysis, positions: np.ndarray, clusters: dict[str, str] | None
+) -> np.ndarray | None:
+    if clusters is None:
+        return None
+    genes, symbols = analysis.data.genes[positions], analysis.data.symbols[positions]
+    found = [clusters.get(g, clusters.get(s)) for g, s in zip(genes, symbols, strict=True)]
+    codes = pd.factorize(np.array(found, object))[0]
+    if (codes < 0).any():
+        raise UserError(
+            f"--true-clusters has no cluster for {listing(genes[codes < 0], 3)}. "
+            "Give one for every gene that is clustered."
+        )
+    return codes
+
+
+def _distances(analysis: Analysis, values: np.ndarray) -> dict[str, np.ndarray]:
+    spans = [slice(None), *analysis.design.spans]
+    found = [correlations(values[:, span], analysis.options.method) for span in spans]
+    if unknown := np.count_nonzero(np.triu(np.isnan(found).any(axis=0), 1)):
+        analysis.notes.append(
+            f"{unknown:,} pairs share too few samples of a class, and were given distance 1 there."
+        )
+    names = condition_names(analysis.design.classes)
+    return dict(zip(names, map(distances_of, found), strict=True))
+
+
+def _assignments(keys: pd.DataFrame, labels: np.ndarray, genes: pd.Index) -> pd.DataFrame:
+    table = keys.loc[keys.index.repeat(len(genes))].reset_index(drop=True)
+    table.insert(0, "gene", np.tile(genes, len(keys)))
+    table["cluster"] = np.concatenate([pd.factorize(row)[0] + 1 for row in labels])
+    return table
+
+
+def _agreement(clusterer: Clusterer, conditions: list[str], labels: np.ndarray) -> pd.DataFrame:
+    from sklearn.metrics import adjusted_rand_score
+
+    rows = [
+        (*key, a, b, adjusted_rand_score(first, second))
+        for key, found in zip(product(clusterer.algorithms, clusterer.ks), labels, strict=True)
+        for (a, first), (b, second) in combinations(zip(conditions, found, strict=True), 2)
+    ]
+    columns = ["algorithm", "k", "condition_a", "condition_b", "adjusted_rand"]
+    return pd.DataFrame(rows, columns=columns)

@@ -1,0 +1,77 @@
+"""P-values for pooled minus class: planning the draws of a null, and counting them."""
+
+import numpy as np
+
+from ooc_diffcorr.analysis.context import Analysis
+from ooc_diffcorr.analysis.recipe import View
+from ooc_diffcorr.clustering.algorithms import Clusterer
+from ooc_diffcorr.clustering.result import LEVEL
+from ooc_diffcorr.clustering.settings import ClusteringSettings
+from ooc_diffcorr.clustering.tasks import NullJob, null_differences
+from ooc_diffcorr.engine.memory import fit
+from ooc_diffcorr.pairs.selection import permuted_top_pairs
+
+_TIE = 1e-9
+_COPIES = 8  # of a task's values, and of its gene x gene matrices, that are alive at once
+
+
+def draws_per_task(analysis: Analysis, settings: ClusteringSettings, n_genes: int) -> int:
+    """As many as fit in memory. Fewer threads are used if that is what it takes."""
+    each = 2 * (settings.top_pairs or 0) if settings.reselects else n_genes
+
+    def cost(draws: int) -> tuple[int, int]:
+        held = min(each * draws, len(analysis.data.genes)) if settings.reselects else each
+        row = 8 * analysis.design.n_samples
+        return _COPIES * (held * row + 8 * each**2), n_genes * row
+
+    draws, analysis.runner.backend.budget = fit(analysis.budget, (50, 10, 1), cost)
+    return draws
+
+
+def pvalues(
+    analysis: Analysis,
+    settings: ClusteringSettings,
+    clusterer: Clusterer,
+    genes: np.ndarray,
+    within: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """P-values like `within`, class x (algorithm, k) x index, and one for each class overall."""
+    count, bootstrap = settings.permutations or 0, settings.null == "bootstrap"
+    _warn(analysis, settings, count)
+    view = View(False, analysis.options.method) if bootstrap else analysis.exchangeable()
+    scheme = analysis.design.permutations(analysis.options.seed)
+    job = NullJob(analysis.recipe(view), analysis.cache, clusterer, scheme, bootstrap)
+    chosen = [genes] * count
+    if settings.top_pairs and settings.reselects:
+        chosen = [np.unique(p) for p in permuted_top_pairs(analysis, settings.top_pairs, count)]
+    step = draws_per_task(analysis, settings, len(genes))
+    batches = [(start, chosen[start : start + step]) for start in range(0, count, step)]
+    null = np.concatenate(analysis.runner.map("Clustering", null_differences, job, batches))
+    # Pooled as the null pools: under permutation, that is without the classes' shifts in level.
+    observed = job.pooled(job.values(genes))[1] - within
+    overall = _share_as_large(null[..., 0].mean(axis=-1), observed[..., 0].mean(axis=-1))
+    return _share_as_large(null, observed), overall
+
+
+def _share_as_large(null: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    return (1 + (null >= observed - _TIE).sum(axis=0)) / (1 + len(null))
+
+
+def _warn(analysis: Analysis, settings: ClusteringSettings, count: int) -> None:
+    distinct = analysis.design.permutations(0).n_distinct
+    if settings.null == "permutation" and distinct * LEVEL < 1:
+        analysis.warn(
+            f"The design allows only {distinct:,.0f} distinct labellings of the samples, too few "
+            f"for a p-value of {LEVEL:g}. The clusters still hold; significance needs more samples "
+            "or units."
+        )
+    elif (count + 1) * LEVEL < 1:
+        analysis.warn(
+            f"With --permutations {count}, no p-value can reach {LEVEL:g}. "
+            "Leave the option out for the default."
+        )
+    if settings.top_pairs and not settings.reselects:
+        analysis.notes.append(
+            "The bootstrap ignores that these genes were picked for differing between the classes, "
+            "so its p-values are too small. The default, --null permutation, allows for that."
+        )
