@@ -21,7 +21,11 @@ _HOMES = {
     "ClusteringResult": "clustering.result",
     "enrich": "enrichment.entry",
     "simulate": "studies.simulations",
-    "run": "workflow",
+    "run": "workflow.entry",
+    "RunResult": "workflow.result",
+    "write_report": "report.exports",
+    "write_xlsx": "report.exports",
+    "write_graphml": "report.exports",
     "read_result": "workflow",
 }
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ooc_diffcorr.pairs.result import PairResult
 
 KINDS = ("pairs", "genes", "clustering", "enrichment")
+REPORT, WORKBOOK, NETWORK = "report.html", "results.xlsx", "network.graphml"
 
 
 @dataclass(eq=False, repr=False)
@@ -45,3 +46,11 @@ class Contents:
         """What was left out or changed on the way, each said once."""
         noted = [note for part in self.parts.values() for note in part.summary["notes"]]
         return list(dict.fromkeys([*noted, *self.notes]))
+
+
+def part(result: Any, kind: str) -> Any:
+    """The result of this kind, which may be inside a run."""
+    found = getattr(Contents.of(result), kind)
+    if found is None:
+        raise UserError(f"This needs a {kind} result, or a run that has one, and there is none.")
+    return found

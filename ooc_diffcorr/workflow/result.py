@@ -1,7 +1,86 @@
-"""The result of `run`, and its folder."""
+"""The result of `run`, and its folder.
 
-from ooc_diffcorr.report.contents import Contents
+The run's summary.json is removed first and written last, so that a folder with a mix of old and
+new parts is never taken for a whole run.
+"""
+
+import json
+from html import escape
+from importlib import import_module
+
+from ooc_diffcorr import files
+from ooc_diffcorr.analysis import folder
+from ooc_diffcorr.analysis.results import FORMAT_VERSION, SUMMARY, Result, find_summary
+from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.report.contents import KINDS, NETWORK, REPORT, WORKBOOK, Contents
+
+RUN = "run"
+_CLASSES = {
+    "pairs": "PairResult",
+    "genes": "GeneResult",
+    "clustering": "ClusteringResult",
+    "enrichment": "EnrichmentResult",
+}
+
+
+def result_class(kind: str) -> type[Result]:
+    found: type[Result] = getattr(import_module(f"ooc_diffcorr.{kind}.result"), _CLASSES[kind])
+    return found
 
 
 class RunResult(Contents):
-    """The results of one run: `.pairs`, `.genes`, `.clustering`, `.enrichment`, or None."""
+    """The results of one run: `.pairs`, `.genes`, `.clustering` and `.enrichment`.
+
+    A step that did not run is None, and `.notes` says why. `print(result)` says what was found.
+    """
+
+    @staticmethod
+    def check_target(target: files.Location) -> None:
+        """Raise now if `write` would refuse this folder."""
+        url = files.absolute(target)
+        folder.check_writable(url, [REPORT, SUMMARY])
+        earlier = find_summary(url)
+        if earlier is not None and earlier["kind"] != RUN:
+            raise UserError(
+                f"{target} holds a {earlier['kind']} result, whose summary would be lost. "
+                "Choose another output folder for the run."
+            )
+        for kind in KINDS:
+            result_class(kind).check_target(f"{url}/{kind}")
+
+    def write(self, target: files.Location) -> None:
+        """Save each result in a subfolder, and report.html. An earlier run is replaced whole."""
+        from ooc_diffcorr.report.exports import report_writer
+
+        url = files.absolute(target)
+        self.check_target(url)
+        folder.write_files(url, {}, [SUMMARY, REPORT, WORKBOOK, NETWORK])
+        for kind in KINDS:
+            _replace(f"{url}/{kind}", kind, getattr(self, kind))
+        summary = {
+            "format_version": FORMAT_VERSION,
+            "kind": RUN,
+            "parts": {kind: files.file_digest(f"{url}/{kind}/{SUMMARY}") for kind in self.parts},
+            "notes": self.notes,
+            "files": [REPORT],
+        }
+        marker = folder.text(json.dumps(summary, indent=2) + "\n")
+        folder.write_files(url, {REPORT: report_writer(self), SUMMARY: marker})
+
+    def __repr__(self) -> str:
+        paragraphs = [self.remarks(), *(part.findings() for part in self.parts.values())]
+        return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+    def _repr_html_(self) -> str:
+        paragraphs = escape(repr(self)).split("\n\n")
+        return "".join(f"<p>{'<br>'.join(text.splitlines())}</p>" for text in paragraphs)
+
+
+def _replace(url: str, kind: str, part: Result | None) -> None:
+    """Write one part, or clear away what an earlier run left in its place."""
+    fs, path = files.filesystem(url)
+    if fs.exists(path):
+        outdated = [] if part else [SUMMARY, *result_class(kind).file_names]
+        folder.write_files(url, {}, [*outdated, REPORT, WORKBOOK, NETWORK])
+    if part is not None:
+        part.write(url)

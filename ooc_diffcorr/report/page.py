@@ -1,0 +1,67 @@
+"""The report: one HTML page that holds its own figures, data, style and script."""
+
+import re
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ooc_diffcorr.clustering.result import LEVEL
+from ooc_diffcorr.report import tables
+from ooc_diffcorr.report.contents import Contents
+from ooc_diffcorr.report.figures import MOST_PANELS, draw_figures
+
+_URL = re.compile(r"([a-zA-Z][\w+.-]{0,30}://)(\S+)")
+
+
+def render(contents: Contents) -> str:
+    first = next(iter(contents.parts.values()))
+    summaries = [part.summary for part in contents.parts.values()]
+    commands = [summary["command"] for summary in summaries if "command" in summary]
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            **vars(contents),
+            parts=contents.parts,
+            first=first,
+            shared=first.summary["parameters"],
+            remarks=contents.remarks(),
+            commands=list(dict.fromkeys(commands)),
+            figures=draw_figures(contents),
+            most_panels=MOST_PANELS,
+            level=LEVEL,
+            tables=tables,
+        )
+    )
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("ooc_diffcorr.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"count": _count, "public": without_credentials}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
+
+
+def _count(number: Any, noun: str = "") -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}" if noun else f"{number:,}"
+
+
+def without_credentials(text: object) -> str:
+    """Text whose URLs have lost their user, password and query, where signatures and keys go."""
+    return _URL.sub(_public_url, str(text))
+
+
+def _public_url(found: re.Match[str]) -> str:
+    scheme, rest = found.groups()
+    place, *query = re.split("[?#]", rest, maxsplit=1)
+    closing = "'" if rest.endswith("'") else ""
+    if query and "@" in query[0]:  # either side of the "?" may be part of a password
+        return f"{scheme}***{closing}"
+    _, at, place = place.rpartition("@")
+    return f"{scheme}{'***@' if at else ''}{place}{f'?***{closing}' if query else ''}"

@@ -1,0 +1,21 @@
+"""`odc.pl`: the report's figures. Each takes matplotlib axes, or makes them, and returns them."""
+
+from ooc_diffcorr.report.plots.clustering import dendrograms, indices
+from ooc_diffcorr.report.plots.enrichment import enrichment
+from ooc_diffcorr.report.plots.expression import heatmaps, pair
+from ooc_diffcorr.report.plots.genes import association, trim_curve
+from ooc_diffcorr.report.plots.graph import network
+from ooc_diffcorr.report.plots.pairs import distribution, hubs
+
+__all__ = [
+    "association",
+    "dendrograms",
+    "distribution",
+    "enrichment",
+    "heatmaps",
+    "hubs",
+    "indices",
+    "network",
+    "pair",
+    "trim_curve",
+]

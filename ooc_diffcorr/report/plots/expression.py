@@ -1,0 +1,106 @@
+"""Plots of chosen genes' values, from the data or from what a pair result keeps."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from scipy.cluster import hierarchy
+
+from ooc_diffcorr.analysis.results import Result
+from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.report.contents import Contents, part
+from ooc_diffcorr.report.plots import style
+from ooc_diffcorr.report.plots.sources import analysed_values, by_class
+from ooc_diffcorr.stats.robust import pairwise_correlations
+from ooc_diffcorr.stats.scores import MIN_SAMPLES
+
+MOST_HEATMAP_GENES = 1000
+_TOP_GENES, _MOST_NAMED = 24, 40
+
+
+def pair(
+    data: Any,
+    gene_a: str,
+    gene_b: str,
+    by: str | None = None,
+    *,
+    ax: Axes | None = None,
+    **keywords: Any,
+) -> Axes:
+    """One gene against another, with each class's least-squares line and r.
+
+    `data` is anything that `read` takes, with `by` and the shared keywords (samples, groups,
+    transform, covariates, method...). For a top pair it may also be a pair result.
+    """
+    names = [str(gene_a), str(gene_b)]
+    values, method = analysed_values(data, names, by, keywords)
+    ax, handles = style.one_axes(ax, (5.6, 4.8)), []
+    for number, (name, own) in enumerate(by_class(values.loc[names]).items()):
+        r = _correlations(own, method)[0, 1]
+        x, y = own.dropna(axis=1).to_numpy()
+        label = f"{style.literal(name, 20)}: r = {r:.2f}, n = {len(x):,}"
+        look: dict[str, Any] = {"color": style.colour(number), "marker": style.marker(number)}
+        size = 28 if len(x) < 200 else 10
+        handles.append(ax.scatter(x, y, size, alpha=0.75, linewidths=0, label=label, **look))
+        if np.isfinite(r):
+            ends = np.array([x.min(), x.max()])
+            ax.plot(ends, np.polynomial.Polynomial.fit(x, y, 1)(ends), color=look["color"])
+    style.legend_above(ax, handles)
+    return style.finish(ax, *(f"{style.literal(name, 40)} expression" for name in names))
+
+
+def heatmaps(
+    data: Any,
+    genes: Iterable[str] | None = None,
+    by: str | None = None,
+    *,
+    axes: Iterable[Axes] | None = None,
+    **keywords: Any,
+) -> np.ndarray:
+    """Each class's correlations, with the genes in one order. Takes one axes a class.
+
+    `data` is as for `pair`. For a result, `genes` defaults to those of the top pairs.
+    """
+    values, method = analysed_values(data, _genes(data, genes), by, keywords)
+    matrices = {name: _correlations(own, method) for name, own in by_class(values).items()}
+    order = _order(np.nan_to_num(np.hstack(list(matrices.values()))))
+    panels = style.several_axes(axes, len(matrices), (5.4, 5), columns=2)
+    labels = [style.literal(name, 18) for name in values.index[order]]
+    ticks = range(len(labels)) if len(labels) <= _MOST_NAMED else []
+    for ax, (name, r) in zip(panels, matrices.items(), strict=True):
+        ax.set_facecolor(style.GREY)  # shows where r does not exist
+        image = ax.imshow(r[np.ix_(order, order)], "RdBu_r", vmin=-1, vmax=1, interpolation="none")
+        ax.set_xticks(ticks, labels[: len(ticks)], rotation=90, fontsize=8)
+        ax.set_yticks(ticks, labels[: len(ticks)], fontsize=8)
+        style.finish(ax, "Gene", "Gene", style.literal(name, 40))
+    panels[0].figure.colorbar(image, ax=list(panels), label="Correlation, r", fraction=0.02)
+    return panels
+
+
+def _genes(data: Any, genes: Iterable[str] | None) -> list[str]:
+    if genes is None:
+        if not isinstance(data, Result | Contents):
+            raise UserError("Name the genes to show, or pass a pair result for its top genes.")
+        return list(part(data, "pairs").values.index[:_TOP_GENES])
+    names = [genes] if isinstance(genes, str) else list(genes)
+    if len(names) > MOST_HEATMAP_GENES:
+        raise UserError(
+            f"A heatmap takes up to {MOST_HEATMAP_GENES:,} genes, not {len(names):,}. Name fewer."
+        )
+    return names
+
+
+def _correlations(values: pd.DataFrame, method: str) -> np.ndarray:
+    if method == "pearson":
+        return values.T.corr(min_periods=MIN_SAMPLES).to_numpy()
+    first, second = np.indices((len(values), len(values))).reshape(2, -1)
+    r, _ = pairwise_correlations(values.to_numpy(copy=True), first, second, method)
+    return r.reshape(len(values), -1)
+
+
+def _order(profiles: np.ndarray) -> np.ndarray:
+    if len(profiles) < 3:
+        return np.arange(len(profiles))
+    return hierarchy.leaves_list(hierarchy.linkage(profiles, "average", optimal_ordering=True))
