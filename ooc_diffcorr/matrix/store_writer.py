@@ -35,6 +35,7 @@ class StoreWriter:
     def __init__(self, url: str, after_slab: Callable[[], None] = lambda: None) -> None:
         self.url, self._after_slab = url, after_slab
         self._building = files.partial_name(url) if files.is_local(url) else url
+        self._compressed: bool | None = None  # decided by the first values
 
     def __enter__(self) -> "StoreWriter":
         return self
@@ -71,6 +72,8 @@ class StoreWriter:
             rows = slice(start, min(start + self._width, n_samples))
             # Compressed rows can only be read whole, but they are small.
             whole = matrix[rows].tocsc() if sparse else None
+            if whole is not None and self._compressed is None:
+                self._compressed = bool(whole.nnz < np.prod(whole.shape) / 2)
             for first in range(0, n_genes, step):
                 genes = slice(first, min(first + step, n_genes))
                 slab = np.asarray(matrix[rows, genes]) if whole is None else whole[:, genes]
@@ -91,7 +94,6 @@ class StoreWriter:
         self._checksums: dict[int, np.ndarray] = {}
         self._sizes = np.zeros(n_samples, "<f8")
         self._n_missing, self._minimum, self._is_counts = 0, np.inf, True
-        self._compressed: bool | None = None
 
     def _write_band(self, band: np.ndarray) -> None:
         for column in range(self._n_columns):

@@ -1,5 +1,6 @@
 """AnnData: in memory, as .h5ad and as .zarr."""
 
+import json
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -55,11 +56,23 @@ def open_h5ad(url: str, layer: str | None, stack: ExitStack) -> Source:
         return cell_source(*matrix_of(data, layer, url), data.obs, url)
 
 
-def open_zarr(url: str, layer: str | None) -> Source:
+def open_zarr(url: str, layer: str | None, names: list[str]) -> Source:
+    """`names` are the files in the folder."""
     import zarr
 
+    fs, path = files.filesystem(url)
     with _explained(url):
+        for name in names:
+            if name.endswith((".zarray", ".zmetadata", "zarr.json")):
+                json.loads(fs.cat_file(f"{path}/{name}"), object_hook=_refuse_pickle)
         return _open_group(zarr.open_group(url, mode="r"), layer, url)
+
+
+def _refuse_pickle(entry: dict[str, Any]) -> dict[str, Any]:
+    # Zarr would unpickle such an array, and so run whatever code is in it.
+    if entry.get("id", entry.get("name")) in ("pickle", "numcodecs.pickle"):
+        raise ValueError("it holds pickled data, which is never read")
+    return entry
 
 
 def _open_group(root: Any, layer: str | None, url: str) -> Source:

@@ -17,8 +17,8 @@ _ANNOTATION = re.compile(
     r"|(entrez|ncbi)(gene)?(id)?|geneid|gweight|gorder|basemean|log2foldchange|logfc|pvalue|padj"
 )
 _ID = re.compile(
-    r"(gene|probe|probeset|feature|transcript|entrez|entrezgene|ensembl|sample|cell|row|patient"
-    r"|subject)?s?(id|name|symbol)?s?|idref|barcode|index|unnamed0|yorf|uid"
+    r"((gene|probe|probeset|feature|transcript|entrez|entrezgene|ensembl|sample|cell|row|patient"
+    r"|subject)s?)?((id|name|symbol)s?)?|idref|barcode|index|unnamed0|yorf|uid"
 )
 
 
@@ -69,6 +69,9 @@ def find_header(rows: list[Row], url: str) -> int:
                 return at
             continue
         is_wide = filled(cells) > spans / 2 or (spans == 2 and not cells[0])
+        header_below = bool(below) and is_id_name(below[0]) and bool(plain(below[0]))
+        if header_below and not is_id_name(cells[0]):
+            continue
         if is_wide and (numbers_below or filled(below) <= filled(cells)):
             return at
     raise UserError(f"{url} has no header. Put the sample ids in a row above the numbers.")

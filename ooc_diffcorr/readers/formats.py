@@ -80,7 +80,9 @@ def _from_folder(
 
     if RECORD in names or ".zgroup" in names:
         parts = sorted(posixpath.relpath(name, path) for name in fs.find(path))
-        return converter.convert(lambda: content(parts), lambda: annotated.open_zarr(url, layer))
+        return converter.convert(
+            lambda: content(parts), lambda: annotated.open_zarr(url, layer, parts)
+        )
     refuse_layer(layer, url)
     names = [name for name in names if not name.startswith(".")]
     if parts := tenx.tenx_files(url, names, matrix):

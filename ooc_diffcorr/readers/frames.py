@@ -41,7 +41,11 @@ class _Layout:
         gene = None
         if frame.index.name is None and frame.index.dtype.kind in "iu":
             named = [at for at, name in enumerate(names[:2]) if is_id_name(name)]
-            gene = next(iter([at for at in named if at in words] + named + words), None)
+            choices = [at for at in named if types[at].kind not in "biuf"]
+            choices += [at for at in named if types[at].kind in "iu"]
+            if words[:1] == [0] and not is_annotation_name(names[0]):
+                choices.append(0)
+            gene = choices[0] if choices else None
         skipped = {*words, *(at for at, name in enumerate(names) if is_annotation_name(name))}
         samples = [at for at in range(len(names)) if at != gene and at not in skipped]
         labels = Labels([], [names[at] for at in samples])

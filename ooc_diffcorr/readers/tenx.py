@@ -68,7 +68,7 @@ def _load(url: str, kept: np.ndarray) -> Any:
 
     try:
         with text.open_binary(url) as stream:
-            matrix = mmread(stream).T.tocsr()
+            matrix = mmread(stream, spmatrix=False).T.tocsr()
     except (ValueError, EOFError, OverflowError, zlib.error) as error:
         raise UserError(f"{url} is truncated or damaged ({error}). Download it again.") from error
     return matrix if kept.all() else matrix[:, np.flatnonzero(kept)]

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import IO
+from typing import IO, Any
 
 import chardet
 
@@ -20,10 +20,10 @@ from ooc_diffcorr.readers.source import as_text
 
 Line = tuple[int, str]
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SNIFF_BYTES = 1 << 20
 _HEAD_CHARACTERS = 1 << 20
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _BLANK = ' \t,;"\xa0\x1a'
 
 
@@ -70,8 +70,10 @@ def _text_lines(url: str) -> Iterator[str]:
                 f"{url} is not text, and its name does not end in .gz, .xlsx, .parquet or .h5ad. "
                 "Give it its usual ending, or export it as TSV."
             )
-        with open_binary(url) as stream:
-            yield from io.TextIOWrapper(stream, encoding)
+        # Beyond a start in plain ASCII, only UTF-8 can be read without a silent mistake.
+        encoding = "utf-8" if encoding == "ascii" else encoding
+        with open_binary(url) as stream, io.TextIOWrapper(stream, encoding) as lines:
+            yield from lines
     except UnicodeError as error:
         raise UserError(f"{url} is not valid text ({error}). Save it as UTF-8.") from error
     except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
@@ -91,7 +93,8 @@ def _workbook_lines(url: str, sheet: str | None, decimal: str) -> Iterator[str]:
         names = book.sheet_names
         if sheet is not None and sheet not in names:
             raise UserError(f"{url} has no sheet {sheet!r}. Choose --layer from {names}.")
-        sheets = (book.get_sheet_by_name(name) for name in ([sheet] if sheet else names))
+        chosen = [sheet] if sheet else names
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in chosen)
         filled = [found for found in sheets if found.height]
         # A sheet of notes has one column or one row.
         filled = [found for found in filled if min(found.height, found.width) > 1] or filled[:1]
@@ -102,11 +105,20 @@ def _workbook_lines(url: str, sheet: str | None, decimal: str) -> Iterator[str]:
             f"{url} has several sheets: {[found.name for found in filled]}. "
             "Choose the matrix with --layer; save a sample sheet in a file of its own."
         )
-    for row in filled[0].iter_rows() if filled else ():
+    for row in _sheet_rows(filled[0]) if filled else ():
         cells = [as_text(c).replace(".", decimal) if type(c) is float else as_text(c) for c in row]
         line = io.StringIO()
         csv.writer(line, delimiter="\t", lineterminator="\n").writerow(cells)
         yield line.getvalue()
+
+
+def _sheet_rows(sheet: Any) -> list[list[Any]]:
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    # A class merged down a column applies to each of its rows.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1] if left == right else ():
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def peek(lines: Iterator[Line], count: int = 200) -> tuple[list[Line], Iterator[Line]]:

@@ -32,6 +32,7 @@ def everything(data):
     return data.store.read(np.arange(data.store.n_genes))
 
 
+@pytest.mark.filterwarnings("ignore:The .float_precision")
 @pytest.mark.parametrize("name", TABLES)
 def test_tables(name, shared):
     n_genes, n_samples, skip = TABLES[name]
@@ -49,6 +50,7 @@ def test_the_four_r_exports_agree(shared):
     assert len({(d.store.digest, *d.genes, *d.samples.index) for d in found}) == 1
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:pandas")
 def test_workbook(shared, assert_holds):
     path = shared / "data/formats/cbeijerinckii_counts.xlsx"
     assert_holds(odc.read(path), pd.read_excel(path, index_col=0, engine="calamine"))
@@ -68,7 +70,7 @@ def test_h5ad(name, shared, assert_holds):
 def test_10x(name, n_genes, shared):
     path = shared / "data/formats" / name
     np.testing.assert_array_equal(
-        everything(odc.read(path.parent)), mmread(path).toarray()[:n_genes]
+        everything(odc.read(path.parent)), mmread(path, spmatrix=False).toarray()[:n_genes]
     )
 
 

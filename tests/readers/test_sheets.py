@@ -40,6 +40,15 @@ def test_samples_on_one_side_only_are_counted(frame, save):
     assert odc.read(data, pd.Series(CLASSES, frame.columns)).notes == ()
 
 
+def test_a_class_merged_down_a_workbook_column(frame):
+    table = pd.DataFrame({"class": CLASSES, "sample": frame.columns, "age": 40.0})
+    table.set_index(["class", "sample"]).to_excel("s.xlsx", engine="xlsxwriter", startcol=1)
+    assert odc.read(frame, "s.xlsx").samples.to_dict("list") == {
+        "class": CLASSES,
+        "age": ["40"] * 5,
+    }
+
+
 def test_tables_in_memory_keep_their_types(frame):
     table = pd.DataFrame({"age": range(5), "id": frame.columns[::-1]})
     assert odc.read(frame, table).samples.to_dict("list") == {"age": [4, 3, 2, 1, 0]}

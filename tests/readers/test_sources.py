@@ -61,6 +61,13 @@ def test_anndata(form, counts, assert_holds):
     assert_holds(odc.read(data[1:3]), counts.iloc[:4, 1:3])
 
 
+def test_zarr_with_the_pickle_codec_is_refused(save):
+    save('{"zarr_format": 2}', "cells/.zgroup")
+    save('{"filters": [{"id": "pickle"}]}', "cells/X/.zarray")
+    with pytest.raises(odc.UserError, match="pickled"):
+        odc.read("cells")
+
+
 def test_sparse_counts_too_large_for_float32_stay_exact():
     data = odc.read(sparse.csr_matrix([[0, 2**24 + 1]]))
     assert data.values(["0"]).iloc[0, 1] == 2**24 + 1

@@ -33,6 +33,7 @@ FORMS = {
     "titles": lambda f: (
         "sep=,\nStudy 4,,,,,\nExported,today\n,,,,,\n# a, b\n" + f.to_csv() + "# end"
     ),
+    "wide title": lambda f: "Study,of,six,genes,in,2024\n" + f.to_csv(),
     "commented header": lambda f: "# made by a program\n#" + f.to_csv(sep="\t"),
     "empty rows": lambda f: f.to_csv().replace("\n", "\n\n,,,,,\n"),
     "spaces": lambda f: f.to_csv(na_rep="NaN").replace(",", " , "),
@@ -74,6 +75,13 @@ def test_many_slabs_are_parsed_exactly_and_faults_keep_their_line(save, assert_h
     assert_holds(odc.read(save(frame.to_csv())), frame)
     with pytest.raises(odc.UserError, match="line 1103, column 'b': 'x'"):
         odc.read(save(frame.to_csv() + "\nlast,1,x,3\n"))
+
+
+def test_a_late_accent_is_never_misread(save):
+    content = "gene,a\n" + f"{'g' * 999},1\n" * 1100 + "Tgfé,2\n"
+    assert odc.read(save(content)).genes[-1] == "Tgfé"
+    with pytest.raises(odc.UserError, match="Save it as UTF-8"):
+        odc.read(save(content, encoding="cp1252"))
 
 
 def test_ambiguous_marks_need_the_flag(save):
