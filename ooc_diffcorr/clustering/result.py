@@ -16,7 +16,7 @@ _TABLES = ("clustering", "assignments", "agreement")
 
 
 def condition_names(classes: Sequence[str]) -> list[str]:
-    """The pooled condition, then the classes. A class that is itself called pooled gets a suffix."""
+    """The pooled condition, then the classes. A class called pooled gets a suffix."""
     renamed = POOLED
     while renamed in classes:
         renamed += " (class)"

@@ -49,8 +49,14 @@ def pvalues(
     null = np.concatenate(analysis.runner.map("Clustering", null_differences, job, batches))
     # Pooled as the null pools: under permutation, that is without the classes' shifts in level.
     observed = job.pooled(job.values(genes))[1] - within
-    overall = _share_as_large(null[..., 0].mean(axis=-1), observed[..., 0].mean(axis=-1))
-    return _share_as_large(null, observed), overall
+    return _share_as_large(null, observed), _overall(null[..., 0], observed[..., 0])
+
+
+def _overall(null: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """Each class's best cell against the best of all classes and cells in each draw (max-T)."""
+    both = np.concatenate([observed[None], null])
+    scores = (both - both.mean(axis=0)) / np.maximum(both.std(axis=0), _TIE**0.5)
+    return _share_as_large(scores[1:].max(axis=(1, 2))[:, None], scores[0].max(axis=1))
 
 
 def _share_as_large(null: np.ndarray, observed: np.ndarray) -> np.ndarray:

@@ -47,7 +47,7 @@ def clustering(
     n_clusters: int = 3,
     cluster_size: int = 5,
 ) -> Draw:
-    """Blocks with correlation rho. Under treatment, the first gene of each turns against the rest."""
+    """Blocks with correlation rho. Treatment turns the first gene of each against the rest."""
     check_number("rho", rho, 0, 0.999)
     check_count("n-clusters", n_clusters, 2, MAX_GENES // 2)
     check_count("cluster-size", cluster_size, 2, MAX_GENES // n_clusters)
@@ -87,7 +87,7 @@ def simu2(
     n_changed: int = 100,
     n_samples: int = 80,
 ) -> Draw:
-    """In class B, the changed genes have standard deviation 0.35 + effect. No correlation changes."""
+    """In class B, the changed genes have SD 0.35 + effect. No correlation changes."""
     check_number("effect", effect, 0, 1000, above=True)
     loadings = _equal_loadings(n_genes, n_changed, n_samples)
     a, b = (_BASE_SD * factor_model(rng, loadings, n_samples) for _ in "AB")

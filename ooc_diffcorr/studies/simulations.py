@@ -40,7 +40,7 @@ class Simulation:
     gene_sets: dict[str, list[str]] = field(default_factory=dict)
 
     def write(self, target: files.Location) -> None:
-        """Save expression.tsv, samples.tsv, true_genes.tsv, true_pairs.tsv and any gene_sets.gmt."""
+        """Save expression, samples, true_genes and true_pairs as TSV, and any gene_sets.gmt."""
         tables = {
             "expression.tsv": self.values.reset_index(),
             "samples.tsv": self.samples.reset_index(),
