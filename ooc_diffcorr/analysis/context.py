@@ -88,8 +88,8 @@ class Analysis:
         if count < 2:
             reasons = "; ".join(f"{n:,} with {reason}" for reason, n in dropped.items())
             raise UserError(
-                f"Only {count} of the genes can be tested, and two are needed"
-                f"{f' (left out: {reasons})' if reasons else ''}. Give more genes, or relax the filters."
+                f"Only {count} of the genes can be tested, and two are needed (left out: "
+                f"{reasons or 'none'}). Give more genes, or relax the filters."
             )
 
     def values(self, genes: Iterable[int], per_class: int | None = None) -> pd.DataFrame:
@@ -174,9 +174,10 @@ def open_analysis(source: Any, options: Options) -> Iterator[Analysis]:
 
 def _refuse_empty_libraries(expression: Expression, data: Dataset) -> None:
     if expression.library_sizes is not None and (empty := expression.library_sizes <= 0).any():
+        names = listing(data.samples.index[expression.columns[empty]], 5)
         raise UserError(
-            f"There are no counts at all in {listing(data.samples.index[expression.columns[empty]], 5)}, "
-            "so counts per million do not exist. Remove such samples from the sample sheet."
+            f"There are no counts at all in {names}, so counts per million do not exist. "
+            "Remove such samples from the sample sheet."
         )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ooc_diffcorr.matrix.design import MIN_CLASS_SIZE, Design
 from ooc_diffcorr.matrix.expression import Expression, Filters
 from ooc_diffcorr.stats import rows
-from ooc_diffcorr.stats.alignment import align_centres
+from ooc_diffcorr.stats.alignment import align_centres, align_spreads
 from ooc_diffcorr.stats.permutations import Permutations
 from ooc_diffcorr.stats.residuals import residuals
 from ooc_diffcorr.stats.robust import robust_scores
@@ -56,8 +56,11 @@ class Recipe:
         if self.view.center == "mean":
             for span in self.design.spans:
                 values[:, span] = rows.centred(values[:, span])
-        elif not self.design.covariates.size:
-            align_centres(values, self.design.spans, self._scheme)
+        else:
+            if not self.design.covariates.size:  # residuals are centred already
+                align_centres(values, self.design.spans, self._scheme)
+            if self.view.scale_free:
+                align_spreads(values, self.design.spans, self._scheme)
         values = (
             self._standardised(values, pooled=True)
             if self.view.scale_free

@@ -2,6 +2,8 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from html import escape
 from typing import IO, Any, ClassVar, Self
 
@@ -126,20 +128,23 @@ def tsv_writer(table: pd.DataFrame) -> folder.Writer:
     return write
 
 
-def read_table(url: str, n_rows: int | None = None, **selection: Any) -> pd.DataFrame:
-    """A saved Parquet table, checked against its checksums: the first rows, or a selection."""
+@contextmanager
+def open_table(url: str) -> Iterator[pq.ParquetFile]:
+    """A saved Parquet table, whose pages are checked as they are read."""
     fs, path = files.filesystem(url)
     try:
         with fs.open(path, "rb") as stream:
-            if n_rows is None:
-                return pq.read_table(
-                    stream, page_checksum_verification=True, **selection
-                ).to_pandas()
-            return _head(pq.ParquetFile(stream, page_checksum_verification=True), n_rows)
+            yield pq.ParquetFile(stream, page_checksum_verification=True)
     except (OSError, pa.ArrowInvalid) as error:
         raise UserError(
             f"{url} is missing or damaged ({error}). Run the analysis again."
         ) from error
+
+
+def read_table(url: str, n_rows: int | None = None) -> pd.DataFrame:
+    """A saved table, or its first rows."""
+    with open_table(url) as file:
+        return file.read().to_pandas() if n_rows is None else _head(file, n_rows)
 
 
 def _head(file: pq.ParquetFile, n_rows: int) -> pd.DataFrame:

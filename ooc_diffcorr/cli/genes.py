@@ -21,7 +21,8 @@ gene_options = together(
     option(
         "--trim",
         type=float,
-        help="Share of each gene's most changed partners to ignore.  [default: 0.5 for distance, else 0]",
+        help="Share of each gene's most changed partners to ignore.  "
+        "[default: 0.5 for distance, else 0]",
     ),
     option("--pfer", default=1.0, help="Expected number of false genes that is tolerated."),
     option(

@@ -67,14 +67,16 @@ design_options = together(
         "groups",
         metavar="NAME",
         multiple=True,
-        help="A class to compare; repeat it. Differences are first minus second.  [default: all, sorted]",
+        help="A class to compare; repeat it. Differences are first minus second.  "
+        "[default: all, sorted]",
     ),
     option(
         "--covariate",
         "covariates",
         metavar="COLUMN",
         multiple=True,
-        help="A column to regress out within each class; repeatable. 'factor(COLUMN)' reads numbers as categories.",
+        help="A column to regress out within each class; repeatable. "
+        "'factor(COLUMN)' reads numbers as categories.",
     ),
     option("--components", default=0, help="Also regress out this many principal components."),
     option(

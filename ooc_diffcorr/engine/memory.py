@@ -12,6 +12,8 @@ from ooc_diffcorr.errors import UserError
 
 # The interpreter, NumPy, pandas, Arrow, Zarr, Dask and numba, with compiling.
 LIBRARIES = 450_000_000
+# Dask starts spilling a worker's data at 70% of its limit, and pauses the worker at 80%.
+WORKER_SHARE = 0.7
 _LARGEST_DEFAULT = 8_000_000_000
 
 Layout = TypeVar("Layout")
@@ -60,7 +62,9 @@ def fit(
             if trial.needed(task, shared) <= budget.memory:
                 return layout, trial
     least = min(trial.needed(*sizes) for _, sizes in costs)
-    remedy = "Give each worker" if budget.fixed else "Use --memory"
+    remedy = "Use --memory"
+    if budget.fixed:
+        remedy, least = "Give each worker, and any --memory,", math.ceil(least / WORKER_SHARE)
     raise UserError(
         f"{budget.memory / 1e6:,.0f} MB of memory is too little for this job. "
         f"{remedy} {math.ceil(least / 1e7) * 10}MB or more."

@@ -54,7 +54,7 @@ def _within(values: np.ndarray, strata: np.ndarray) -> np.ndarray:
 
 
 def _rank_sum_test(values: np.ndarray, first: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    """The normal approximation, corrected for ties and continuity; with strata, on aligned ranks."""
+    """The normal approximation, with ties and continuity; with strata, on aligned ranks."""
     aligned = _within(values, strata) if strata.any() else values
     ranks = _within(robust_scores(aligned, "spearman") * rows.count(values)[:, None] / 2, strata)
     member = _within(np.where(np.isnan(ranks), np.nan, first), strata)

@@ -97,14 +97,16 @@ def _warn_of_few_permutations(analysis: Analysis, plan: Plan, pfer: float) -> No
     scheme, n_genes = plan.job.permutations, len(plan.tested)
     if scheme.n_equivalent / scheme.n_distinct * n_genes > pfer:
         analysis.warn(
-            f"The design allows only {scheme.n_distinct / scheme.n_equivalent:,.0f} distinct splits "
-            f"of the samples, too few for any of {n_genes:,} genes to be significant at PFER "
-            f"{pfer:g}. The ranking still holds; significance needs more samples or fewer genes."
+            f"The design allows only {scheme.n_distinct / scheme.n_equivalent:,.0f} distinct "
+            f"splits of the samples, too few for any of {n_genes:,} genes to be significant at "
+            f"PFER {pfer:g}. The ranking still holds; significance needs more samples or fewer "
+            "genes."
         )
     elif not scheme.exhaustive and n_genes / (plan.n_permutations + 1) > pfer:
         analysis.warn(
             f"With --permutations {plan.n_permutations}, none of {n_genes:,} genes can be "
-            f"significant at PFER {pfer:g}. Use at least {math.ceil(n_genes / pfer):,}, or the default."
+            f"significant at PFER {pfer:g}. Use at least {math.ceil(n_genes / pfer):,}, "
+            "or the default."
         )
 
 

@@ -60,9 +60,11 @@ class GeneResult(Result):
         return [
             f"Tested {s['n_genes']:,} genes for a change in their {_SCORE_NAMES[chosen['score']]} "
             f"to the other genes between {self.compared()}.",
-            f"{found} at PFER {chosen['pfer']:g} (the number of false genes expected by chance), by {judge}.",
-            f"Genes that differ in level: {s['n_de']:,} ({s['n_de_overlap']:,} also significant above); "
-            f"in variance: {s['n_variance']:,} ({s['n_variance_overlap']:,} also significant above).",
+            f"{found} at PFER {chosen['pfer']:g} (the number of false genes expected by chance), "
+            f"by {judge}.",
+            f"Genes that differ in level: {s['n_de']:,} ({s['n_de_overlap']:,} also significant "
+            f"above); in variance: {s['n_variance']:,} ({s['n_variance_overlap']:,} also "
+            "significant above).",
         ]
 
     def _writers(self) -> dict[str, folder.Writer]:

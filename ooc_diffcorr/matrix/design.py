@@ -106,9 +106,8 @@ def make_design(
 def _left_out(which: np.ndarray, reason: str, samples: pd.DataFrame) -> list[str]:
     if not (count := int(which.sum())):
         return []
-    return [
-        f"Left out {count:,} of {len(which):,} samples with {reason}: {listing(samples.index[which], 3)}."
-    ]
+    names = listing(samples.index[which], 3)
+    return [f"Left out {count:,} of {len(which):,} samples with {reason}: {names}."]
 
 
 def _choose_classes(text: pd.Series, by: str, groups: Sequence[object] | None) -> tuple[str, ...]:

@@ -204,6 +204,7 @@ def _figures(plan: Plan, evidence: Evidence, record: Arrays) -> dict[str, Any]:
         "n_significant": n_significant,
         "n_reversed": int(record["hubs"][1].sum()) // 2,
         "n_listed": n_listed,
+        "n_perfect_by_chance": int(evidence.coincidences[0]),
         "cutoff": cut if n_significant else None,
         "pi0": evidence.pi0,
         "n_qvalue_significant": n_by_q,

@@ -27,6 +27,7 @@ _OFFSET = np.float32(4)
 _DROPPED_BITS = 11
 _BIN_ZERO = (int(_OFFSET.view(np.int32)) >> _DROPPED_BITS) - 1
 _Z_CLIP = math.atanh(R_CLIP)
+_Z_PERFECT = _Z_CLIP - 1e-3  # the clip, less the rounding of float32
 
 
 def bin_of(strength: np.ndarray | float) -> np.ndarray:
@@ -93,6 +94,7 @@ class _Strongest(NamedTuple):
     keep: int  # 0: gather nothing, and count nothing for π0
     cuts: np.ndarray  # the strength at which p equals each of LAMBDAS
     below_cuts: np.ndarray
+    perfect: np.ndarray  # a histogram of the pairs with r = ±1 in some classes but not all
 
 
 class Tally:
@@ -108,6 +110,7 @@ class Tally:
             keep,
             statistic._cuts,
             np.zeros(len(LAMBDAS), np.int64),
+            np.zeros(statistic.n_bins if keep else 0, np.uint32),
         )
 
     def add(self, strengths: np.ndarray, first_cell: int) -> None:
@@ -115,10 +118,16 @@ class Tally:
         bins = np.empty(len(strengths), np.uint32)
         _count(strengths.astype(np.float32), first_cell, bins, self.histogram[0], self.strongest)
 
+    def add_perfect(self, r: np.ndarray, strengths: np.ndarray) -> None:
+        """Note which of the pairs just added, given as class x pair, are at the clip."""
+        z = np.arctanh(np.clip(r, -R_CLIP, R_CLIP))
+        _count_perfect(z, 0, strengths.astype(np.float32), np.inf, self.strongest.perfect)
+
     def arrays(self) -> dict[str, np.ndarray]:
         held, floor = self.strongest.state
         return {
             "histogram": trimmed(self.histogram[0]),
+            "perfect": trimmed(self.strongest.perfect),
             "large_pvalues": self.strongest.below_cuts,
             "cells": self.strongest.cells[:held],
             "strengths": self.strongest.strengths[:held],
@@ -206,8 +215,7 @@ def _count_tile(
             for group in range(len(free)):
                 counts[group] = sums.sizes[number, group]
         for i in range(height):
-            doubt = doubts[labelling] or score_row(sums, number, i, z, counts, own)
-            if doubt or (strongest.keep > 0 and z.itemsize == 4 and _near_clip(z, trusted_z)):
+            if doubts[labelling] or score_row(sums, number, i, z, counts, own):
                 doubts[labelling] = True
                 break
             if two_complete:
@@ -219,15 +227,35 @@ def _count_tile(
             start = i + 1 if triangle else 0
             first_cell = (sums.row + i) * (sums.column + width) + sums.column + start
             _count(strengths[start:], first_cell, bins, histograms[labelling], strongest)
+            if strongest.keep > 0 and _any_above(z, start, trusted_z):
+                near = _count_perfect(z, start, strengths, trusted_z, strongest.perfect)
+                doubts[labelling] = near and z.itemsize == 4
 
 
 @compiled
-def _near_clip(z: np.ndarray, trusted: float) -> bool:
-    flat, low, high = z.ravel(), z.dtype.type(trusted), z.dtype.type(_Z_CLIP - 1e-3)
-    found = False
-    for j in range(flat.size):
-        found |= (abs(flat[j]) > low) & (abs(flat[j]) < high)
+def _any_above(z: np.ndarray, start: int, limit: float) -> bool:
+    found, bound = False, z.dtype.type(min(limit, _Z_PERFECT))
+    for group in range(len(z)):
+        row = z[group, start:]
+        for j in range(row.size):
+            found |= abs(row[j]) > bound
     return found
+
+
+@compiled
+def _count_perfect(
+    z: np.ndarray, start: int, strengths: np.ndarray, trusted: float, perfect: np.ndarray
+) -> bool:
+    """Count the pairs at the clip in only some classes; say if any lies just short of it."""
+    near = False
+    for j in range(start, z.shape[1]):
+        clipped = 0
+        for group in range(len(z)):
+            clipped += abs(z[group, j]) > _Z_PERFECT
+            near |= trusted < abs(z[group, j]) <= _Z_PERFECT
+        if 0 < clipped < len(z):
+            perfect[min(_bin(strengths[j]), len(perfect) - 1)] += 1
+    return near
 
 
 @compiled

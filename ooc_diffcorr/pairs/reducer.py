@@ -10,6 +10,7 @@ from ooc_diffcorr.stats.multiple_testing import storey_pi0
 
 # Unless q-values decide significance, a longer list than this is counted from the grid.
 _MOST_PAIRS_FOR_EXACT_Q = 200_000
+_NEAR = 0.75
 
 
 def add_histograms(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -28,11 +29,15 @@ class Counts:
     """The observed pairs of some blocks."""
 
     histogram: np.ndarray
+    perfect: np.ndarray  # those of them with r = ±1 in some classes but not all
     large_pvalues: np.ndarray
 
     def __add__(self, other: "Counts") -> "Counts":
-        histogram = add_histograms(self.histogram, other.histogram)
-        return Counts(histogram, self.large_pvalues + other.large_pvalues)
+        return Counts(
+            add_histograms(self.histogram, other.histogram),
+            add_histograms(self.perfect, other.perfect),
+            self.large_pvalues + other.large_pvalues,
+        )
 
 
 @dataclass(frozen=True)
@@ -73,9 +78,21 @@ class Evidence:
         """The permutation FDR of a pair in each bin."""
         if not self.n_permutations:
             return np.full(self.statistic.n_bins, np.nan)
+        false = np.maximum(self.null_tail, self.n_permutations * self.coincidences)
         with np.errstate(divide="ignore"):
-            rates = (1 + self.null_tail) / (self.n_permutations * self.real_tail)
+            rates = (1 + false) / (self.n_permutations * self.real_tail)
         return np.minimum(np.minimum.accumulate(rates), 1)
+
+    @cached_property
+    def coincidences(self) -> np.ndarray:
+        """The perfect correlations, in each bin or above it, that are taken to be false.
+
+        Floored or sparse genes correlate perfectly by chance, and any change of level or scale
+        between classes hides much of that from the permutations. So where they come near to
+        such a pair's strength at all, the pair is no evidence.
+        """
+        near = bin_of(_NEAR * lower_edge(np.arange(len(self.observed.perfect))))
+        return self._at_least(self.observed.perfect * (self.null_tail[near] > 0))
 
     def _grid_q(self, step: int) -> np.ndarray:
         """π0·M·p/rank of each occupied bin's last pair, were it `step` bins above its edge."""

@@ -1,12 +1,13 @@
 """The result of the pair test."""
 
-import glob
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ooc_diffcorr.analysis import folder, results
 from ooc_diffcorr.analysis.results import Result, read_table
@@ -43,10 +44,9 @@ class PairResult(Result):
     @property
     def table(self) -> "dd.DataFrame":
         """All listed pairs, strongest first, as a lazy Dask DataFrame."""
-        import dask.dataframe as dd
+        from ooc_diffcorr.pairs.lazy_table import lazy_table
 
-        pattern = glob.escape(self.url)  # or a folder such as `run[2]` would match nothing
-        return dd.read_parquet(pattern, split_row_groups=self.summary["n_listed"] > 0)
+        return lazy_table(self.url)
 
     def top(self, n: int = 10) -> pd.DataFrame:
         """The strongest pairs."""
@@ -60,7 +60,10 @@ class PairResult(Result):
         """The listed pairs of one gene, with the q-values and FDR of the whole run."""
         if not self.tested["gene"].eq(gene).any():
             raise UserError(f"{gene!r} is not among the tested genes, which are in `.tested`.")
-        rows = read_table(self.url, filters=[[(side, "==", gene)] for side in ("gene_a", "gene_b")])
+        own = (pc.field("gene_a") == gene) | (pc.field("gene_b") == gene)
+        with results.open_table(self.url) as file:
+            groups = [file.read_row_group(n).filter(own) for n in range(file.num_row_groups)]
+        rows = pa.concat_tables(groups).to_pandas()
         rows.insert(0, "partner", rows["gene_a"].where(rows["gene_a"] != gene, rows["gene_b"]))
         return rows
 
@@ -100,6 +103,11 @@ class PairResult(Result):
             lines.append(
                 f"Left out {s['n_untestable_pairs']:,} pairs that share too few samples "
                 "of a class, or do not vary on them."
+            )
+        if s["n_perfect_by_chance"]:
+            lines.append(
+                f"{s['n_perfect_by_chance']:,} pairs have r = ±1 in one class, as floored or "
+                "sparse genes do by chance; the FDR counts them as false."
             )
         count = chosen["permutations"]
         judge = (

@@ -116,8 +116,9 @@ def _scan(job: PairJob, block: Block, keep: int, floor: int) -> Arrays:
         pairs = block.pairs(np.arange(start, min(start + step, n_cells)))
         strengths, wanted = np.full(pairs.shape[1], np.nan), pairs[0] < pairs[1]
         if wanted.any():
-            exact = job.statistic.exact(*job.correlations(pairs[:, wanted]))
-            strengths[wanted] = job.statistic.strength(exact)
+            r, n = job.correlations(pairs[:, wanted])
+            strengths[wanted] = job.statistic.strength(job.statistic.exact(r, n))
+            tally.add_perfect(r, strengths[wanted])
         tally.add(strengths, start)
     return tally.arrays()
 
@@ -128,9 +129,8 @@ def observe(job: PairJob, block: Block) -> Counted:
     entry, fresh = job.cache.fetch(
         OBSERVED, job.observed_key(block), lambda: _scan(job, block, keep, 1)
     )
-    return Counted(
-        Counts(entry["histogram"].copy(), entry["large_pvalues"].copy()), fresh, not fresh
-    )
+    counts = Counts(*(entry[name].copy() for name in ("histogram", "perfect", "large_pvalues")))
+    return Counted(counts, fresh, not fresh)
 
 
 def cells_from(job: PairJob, block: Block, floor: int) -> tuple[np.ndarray, bool]:

@@ -16,16 +16,31 @@ GATE = 3.0  # standard errors
 
 def align_centres(values: np.ndarray, spans: list[slice], scheme: Permutations) -> None:
     """Remove, in place, the class differences in level of genes that clearly have one."""
-    units = values
-    if len(scheme.labels) < values.shape[1]:
-        units = rows.group_means(values, scheme.units)
-    if scheme.strata.any():
-        shifted, offsets = _shifts_within_strata(units, scheme)
-    else:
-        shifted = _differs(units, scheme.labels)
+    shifted, offsets = _gate(values, scheme)
+    if offsets is None:
         offsets = np.column_stack([rows.median(values[shifted, span]) for span in spans])
     for label, span in enumerate(spans):
         values[shifted, span] -= offsets[:, [label]]
+
+
+def align_spreads(values: np.ndarray, spans: list[slice], scheme: Permutations) -> None:
+    """Rescale, in place, the genes whose distances from their class medians clearly differ."""
+    deviations = np.hstack(
+        [values[:, span] - rows.median(values[:, span])[:, None] for span in spans]
+    )
+    uneven = _gate(np.abs(deviations), scheme)[0]
+    for span in spans:
+        own = deviations[uneven, span]
+        values[uneven, span] = own / rows.mean(np.abs(own))[:, None]
+
+
+def _gate(values: np.ndarray, scheme: Permutations) -> tuple[np.ndarray, np.ndarray | None]:
+    """The rows whose means differ between classes and, with strata, their class effects."""
+    if len(scheme.labels) < values.shape[1]:
+        values = rows.group_means(values, scheme.units)
+    if scheme.strata.any():
+        return _shifts_within_strata(values, scheme)
+    return _differs(values, scheme.labels), None
 
 
 def _differs(units: np.ndarray, labels: np.ndarray) -> np.ndarray:

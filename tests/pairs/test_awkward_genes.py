@@ -132,3 +132,26 @@ def test_nothing_to_test():
     matrix.iloc[1:] = 1.5
     with pytest.raises(odc.UserError, match="2 with no variation"):
         plain.all_pairs(matrix, sheet)
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_perfect_correlations_of_floored_genes_are_no_evidence(listed):
+    rng, labels = np.random.default_rng(2), np.repeat([0, 1], [24, 6])
+    values, floor = rng.normal(size=(60, 30)), rng.normal(size=30)
+    values[:5, 24:] = floor[24:]  # all on their arrays' floors in the small class
+    values[5:12] = np.where(rng.random((7, 30)) < 0.25, values[5:12], floor)
+    values[:12, 24:] *= rng.uniform(1, 1.5, (12, 1))
+    matrix, sheet = plain.frames(values, labels)
+    pairs = [(a, b) for a in matrix.index for b in matrix.index] if listed else None
+    result = odc.rank_pairs(matrix, "class", samples=sheet, pairs=pairs)
+    perfect = (result.top(1000)["r_B"] > 0.9999).sum()
+    assert result.summary["n_perfect_by_chance"] == perfect >= 10
+    assert result.summary["n_significant"] == 0
+
+
+def test_a_perfect_correlation_that_chance_never_nears_counts():
+    matrix, sheet = plain.frames(
+        np.random.default_rng(0).normal(size=(30, 60)), np.repeat([0, 1], 30)
+    )
+    matrix.iloc[1, :30] = matrix.iloc[0, :30]
+    assert odc.rank_pairs(matrix, "class", samples=sheet).top(1)["significant"].item()
