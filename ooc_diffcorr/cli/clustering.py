@@ -4,7 +4,13 @@ from typing import Any
 
 import click
 
-from ooc_diffcorr.cli.options import analysis_options, option, run_and_write, together
+from ooc_diffcorr.cli.options import (
+    analysis_options,
+    dry_run_option,
+    option,
+    run_and_write,
+    together,
+)
 
 clustering_options = together(
     option(
@@ -33,6 +39,7 @@ clustering_options = together(
         help="How p-values are found.  [default: permutation; for --genes, the paper's bootstrap]",
     ),
     option("--true-clusters", metavar="FILE", help="Genes and their known clusters, for index 1."),
+    dry_run_option,
 )
 def command(source: str, output: str, **options: Any) -> None:
     """Compare how genes cluster in all samples pooled and within each class."""

@@ -1,26 +1,35 @@
 """`compare_clusterings`: do genes cluster more tightly within each class than in all samples?"""
 
-from collections import Counter
 from itertools import combinations, product
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
 
 from ooc_diffcorr.analysis.context import Analysis, open_analysis
+from ooc_diffcorr.analysis.estimate import Estimate
 from ooc_diffcorr.analysis.options import Options
-from ooc_diffcorr.analysis.recipe import View
 from ooc_diffcorr.clustering import kernel
 from ooc_diffcorr.clustering.algorithms import Clusterer, correlations, distances_of, recovered
+from ooc_diffcorr.clustering.plan import chosen_genes, estimate, make_clusterer
 from ooc_diffcorr.clustering.result import LEVEL, ClusteringResult, condition_names
-from ooc_diffcorr.clustering.settings import MAX_GENES, MIN_GENES, ClusteringSettings
-from ooc_diffcorr.clustering.significance import draws_per_task, pvalues
+from ooc_diffcorr.clustering.settings import ClusteringSettings
+from ooc_diffcorr.clustering.significance import pvalues, warn_of_limits
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.sheet import listing
-from ooc_diffcorr.pairs.entry import PairSettings, compare_pairs
 
 
-def compare_clusterings(data: Any, by: str, **keywords: Any) -> ClusteringResult:
+@overload
+def compare_clusterings(
+    data: Any, by: str, *, dry_run: Literal[False] = ..., **keywords: Any
+) -> ClusteringResult: ...
+@overload
+def compare_clusterings(
+    data: Any, by: str, *, dry_run: Literal[True], **keywords: Any
+) -> Estimate: ...
+def compare_clusterings(
+    data: Any, by: str, *, dry_run: bool = False, **keywords: Any
+) -> ClusteringResult | Estimate:
     """Cluster genes on 1 - |r| in all samples pooled and in each class, and test the difference.
 
     `data` is anything that `read` takes, and `by` names the sample column with the classes.
@@ -34,6 +43,7 @@ def compare_clusterings(data: Any, by: str, **keywords: Any) -> ClusteringResult
     permutations: draws of the null; 199 when the pairs are picked again, otherwise 1,000.
     true_clusters: each gene's known cluster, which adds index 1. A mapping, or a table or file
         of two columns. Its genes are the default for `genes`.
+    dry_run: return an estimate of the work instead of doing it.
 
     Other keywords (samples, groups, method, covariates, strata, unit, seed, memory, cache...)
     are the shared options of docs/reference.md.
@@ -43,15 +53,15 @@ def compare_clusterings(data: Any, by: str, **keywords: Any) -> ClusteringResult
     settings, options = ClusteringSettings(**own), Options.of(by, keywords)
     settings.settle(options)
     with open_analysis(data, options) as analysis:
-        return _compare(analysis, settings)
+        warn_of_limits(analysis, settings)
+        return estimate(analysis, settings) if dry_run else _compare(analysis, settings)
 
 
 def _compare(analysis: Analysis, settings: ClusteringSettings) -> ClusteringResult:
-    positions, values, dropped = _chosen_genes(analysis, settings)
+    positions, values, dropped = chosen_genes(analysis, settings)
     genes = pd.Index(analysis.data.genes[positions], name="gene")
     truth = _true_codes(analysis, positions, settings.true_clusters)
-    ks = settings.ks_for(len(genes))
-    clusterer = Clusterer(tuple(settings.algorithms), ks, analysis.options.seed)
+    clusterer = make_clusterer(analysis, settings, len(genes))
     distances = _distances(analysis, values)
     labels = np.stack([clusterer.labels(part) for part in distances.values()])
     looseness = np.stack(list(map(kernel.looseness, distances.values(), labels)))
@@ -59,7 +69,7 @@ def _compare(analysis: Analysis, settings: ClusteringSettings) -> ClusteringResu
 
     # From condition x (algorithm, k) to rows of (algorithm, k, condition).
     labels = labels.swapaxes(0, 1)
-    keys = product(clusterer.algorithms, ks, distances)
+    keys = product(clusterer.algorithms, clusterer.ks, distances)
     table = pd.DataFrame(keys, columns=["algorithm", "k", "condition"])
     assignments = _assignments(table, labels.reshape(len(table), -1), genes)
     table[["index2", "index3"]] = looseness.swapaxes(0, 1).reshape(-1, 2)
@@ -75,38 +85,11 @@ def _compare(analysis: Analysis, settings: ClusteringSettings) -> ClusteringResu
     }
     given = {"genes": settings.genes is not None, "true_clusters": truth is not None}
     summary = analysis.summary(
-        "clustering", figures, vars(settings) | given | {"k": list(ks)}, dropped
+        "clustering", figures, vars(settings) | given | {"k": list(clusterer.ks)}, dropped
     )
     frames = {name: pd.DataFrame(part, genes, genes) for name, part in distances.items()}
     agreement = _agreement(clusterer, list(distances), labels)
     return ClusteringResult(summary, table, assignments, agreement, frames)
-
-
-def _chosen_genes(
-    analysis: Analysis, settings: ClusteringSettings
-) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
-    """The ascending store positions and the values of the genes, and why others were left out."""
-    if settings.top_pairs:
-        # The ranking is the same under either null, and the normal one permutes nothing.
-        # So small an FDR keeps the table to the pairs that are asked for.
-        cheap = PairSettings(null="normal", fdr=1e-300, top=settings.top_pairs)
-        top = compare_pairs(analysis, cheap).top(settings.top_pairs)
-        asked = np.flatnonzero(analysis.data.genes.isin([*top["gene_a"], *top["gene_b"]]))
-    else:
-        asked = analysis.find_genes(settings.genes, "--genes")
-    if len(asked) > MAX_GENES:
-        raise UserError(
-            f"--genes names {len(asked):,} genes of the matrix, and the limit for clustering is "
-            f"{MAX_GENES}. Give a shorter list, or use --top-pairs."
-        )
-    draws_per_task(analysis, settings, len(asked))  # refuses a job that cannot fit, before reading
-    values, kept, dropped = analysis.recipe(View(False)).usable(asked)
-    if len(values) < MIN_GENES:
-        reasons = "".join(f"; {n:,} left out with {reason}" for reason, n in dropped.items())
-        raise UserError(
-            f"Clustering needs {MIN_GENES} genes, and has {len(values)}{reasons}. Give more genes."
-        )
-    return asked[kept], values, dropped
 
 
 def _true_codes(

@@ -7,7 +7,7 @@ from ooc_diffcorr.analysis.recipe import View
 from ooc_diffcorr.clustering.algorithms import Clusterer
 from ooc_diffcorr.clustering.result import LEVEL
 from ooc_diffcorr.clustering.settings import ClusteringSettings
-from ooc_diffcorr.clustering.tasks import NullJob, null_differences
+from ooc_diffcorr.clustering.tasks import Batch, NullJob, null_differences
 from ooc_diffcorr.engine.memory import fit
 from ooc_diffcorr.pairs.selection import permuted_top_pairs
 
@@ -15,8 +15,10 @@ _TIE = 1e-9
 _COPIES = 8  # of a task's values, and of its gene x gene matrices, that are alive at once
 
 
-def draws_per_task(analysis: Analysis, settings: ClusteringSettings, n_genes: int) -> int:
-    """As many as fit in memory. Fewer threads are used if that is what it takes."""
+def draws_per_task(
+    analysis: Analysis, settings: ClusteringSettings, n_genes: int
+) -> tuple[int, int]:
+    """As many as fit, with fewer threads if that is what it takes, and the bytes then needed."""
     each = 2 * (settings.top_pairs or 0) if settings.reselects else n_genes
 
     def cost(draws: int) -> tuple[int, int]:
@@ -25,7 +27,18 @@ def draws_per_task(analysis: Analysis, settings: ClusteringSettings, n_genes: in
         return _COPIES * (held * row + 8 * each**2), n_genes * row
 
     draws, analysis.runner.backend.budget = fit(analysis.budget, (50, 10, 1), cost)
-    return draws
+    return draws, analysis.budget.needed(*cost(draws))
+
+
+def null_job(analysis: Analysis, settings: ClusteringSettings, clusterer: Clusterer) -> NullJob:
+    bootstrap = settings.null == "bootstrap"
+    view = View(False, analysis.options.method) if bootstrap else analysis.exchangeable()
+    scheme = analysis.design.permutations(analysis.options.seed)
+    return NullJob(analysis.recipe(view), analysis.cache, clusterer, scheme, bootstrap)
+
+
+def in_batches(chosen: list[np.ndarray], step: int) -> list[Batch]:
+    return [(start, chosen[start : start + step]) for start in range(0, len(chosen), step)]
 
 
 def pvalues(
@@ -36,16 +49,11 @@ def pvalues(
     within: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """P-values like `within`, class x (algorithm, k) x index, and one for each class overall."""
-    count, bootstrap = settings.permutations or 0, settings.null == "bootstrap"
-    _warn(analysis, settings, count)
-    view = View(False, analysis.options.method) if bootstrap else analysis.exchangeable()
-    scheme = analysis.design.permutations(analysis.options.seed)
-    job = NullJob(analysis.recipe(view), analysis.cache, clusterer, scheme, bootstrap)
+    count, job = settings.permutations or 0, null_job(analysis, settings, clusterer)
     chosen = [genes] * count
     if settings.top_pairs and settings.reselects:
         chosen = [np.unique(p) for p in permuted_top_pairs(analysis, settings.top_pairs, count)]
-    step = draws_per_task(analysis, settings, len(genes))
-    batches = [(start, chosen[start : start + step]) for start in range(0, count, step)]
+    batches = in_batches(chosen, draws_per_task(analysis, settings, len(genes))[0])
     null = np.concatenate(analysis.runner.map("Clustering", null_differences, job, batches))
     # Pooled as the null pools: under permutation, that is without the classes' shifts in level.
     observed = job.pooled(job.values(genes))[1] - within
@@ -63,8 +71,9 @@ def _share_as_large(null: np.ndarray, observed: np.ndarray) -> np.ndarray:
     return (1 + (null >= observed - _TIE).sum(axis=0)) / (1 + len(null))
 
 
-def _warn(analysis: Analysis, settings: ClusteringSettings, count: int) -> None:
-    distinct = analysis.design.permutations(0).n_distinct
+def warn_of_limits(analysis: Analysis, settings: ClusteringSettings) -> None:
+    """Say before the work what the p-values cannot show."""
+    count, distinct = settings.permutations or 0, analysis.design.permutations(0).n_distinct
     if settings.null == "permutation" and distinct * LEVEL < 1:
         analysis.warn(
             f"The design allows only {distinct:,.0f} distinct labellings of the samples, too few "

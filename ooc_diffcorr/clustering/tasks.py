@@ -28,7 +28,7 @@ class NullJob:
     bootstrap: bool
 
     @cached_property
-    def key(self) -> str:
+    def _key(self) -> str:
         data = [self.recipe.expression.store.digest, self.recipe.identity]
         return content_key(
             data, astuple(self.clusterer), self.permutations.identity, self.bootstrap
@@ -38,6 +38,12 @@ class NullJob:
     def _widening(self) -> np.ndarray:
         design = self.recipe.design
         return np.sqrt((design.sizes - 3) / (design.sizes - 3 - design.lost))
+
+    def key_of(self, batch: Batch) -> str:
+        return content_key(self._key, batch)
+
+    def has(self, batch: Batch) -> bool:
+        return self.cache.has(_KIND, self.key_of(batch))
 
     def values(self, genes: np.ndarray) -> np.ndarray:
         return self.recipe.usable(genes)[0] if self.bootstrap else self.recipe.apply(genes)[1]
@@ -80,7 +86,7 @@ def null_differences(job: NullJob, batch: Batch) -> Counted:
             found.append(pooled - job.classes(values, labels, r))
         return {"differences": np.stack(found)}
 
-    entry, fresh = job.cache.fetch(_KIND, content_key(job.key, start, chosen), compute)
+    entry, fresh = job.cache.fetch(_KIND, job.key_of(batch), compute)
     return Counted(entry["differences"], fresh, not fresh)
 
 

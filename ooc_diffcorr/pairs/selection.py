@@ -8,27 +8,49 @@ from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.engine.cache import Arrays, content_key
 from ooc_diffcorr.engine.runner import Counted
 from ooc_diffcorr.pairs import kernel
-from ooc_diffcorr.pairs.plan import make_plan
+from ooc_diffcorr.pairs.plan import Plan, make_plan
 from ooc_diffcorr.pairs.scope import Block, Scope
 from ooc_diffcorr.pairs.tasks import PairJob, panels
 
+_KIND = "pairs-selected"
 _PERMUTATIONS_PER_TASK = 20
+_Item = tuple[Block, int, int, int]  # the permutations' start and stop, and the pairs wanted
 # For each labelling, the strengths and the 2 x pair genes of its best pairs.
 _Best = dict[int, tuple[np.ndarray, np.ndarray]]
 
 
 def permuted_top_pairs(analysis: Analysis, count: int, n_permutations: int) -> list[np.ndarray]:
-    """The store positions, as 2 x pair, of the top pairs under each of the design's permutations."""
+    """The store positions, as 2 x pair, of the top pairs under each permutation of the design."""
     plan = make_plan(analysis, Scope.of(analysis), permuted=True)
-    starts = range(0, n_permutations, _PERMUTATIONS_PER_TASK)
-    items = [
-        (block, start, min(start + _PERMUTATIONS_PER_TASK, n_permutations), count)
-        for start in starts
-        for block in plan.blocks
-    ]
+    items = _items(plan, count, n_permutations)
     label = "Choosing pairs under shuffled labels"
     best = analysis.runner.reduce(label, _best_in_block, plan.job, items, partial(_merge, count))
     return [plan.job.within.genes[best[number][1]] for number in range(n_permutations)]
+
+
+def permutations_left(analysis: Analysis, plan: Plan, count: int, n_permutations: int) -> float:
+    """How many permutations' worth of `permuted_top_pairs` is not in the cache."""
+    items = _items(plan, count, n_permutations)
+    left = analysis.runner.map("Looking in the cache", _pairs_left, plan.job, items)
+    return sum(left) / sum(block.n_pairs for block in plan.blocks)
+
+
+def _items(plan: Plan, count: int, n_permutations: int) -> list[_Item]:
+    return [
+        (block, start, min(start + _PERMUTATIONS_PER_TASK, n_permutations), count)
+        for start in range(0, n_permutations, _PERMUTATIONS_PER_TASK)
+        for block in plan.blocks
+    ]
+
+
+def _key(job: PairJob, item: _Item) -> str:
+    block, start, stop, count = item
+    return content_key(job.permuted_key(block, start), stop, count)
+
+
+def _pairs_left(job: PairJob, item: _Item) -> int:
+    block, start, stop, _ = item
+    return 0 if job.cache.has(_KIND, _key(job, item)) else block.n_pairs * (stop - start)
 
 
 def _merge(count: int, a: _Best, b: _Best) -> _Best:
@@ -45,7 +67,7 @@ def _strongest(*found: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return strengths[order], pairs[:, order]
 
 
-def _best_in_block(job: PairJob, item: tuple[Block, int, int, int]) -> Counted:
+def _best_in_block(job: PairJob, item: _Item) -> Counted:
     block, start, stop, count = item
 
     def compute() -> Arrays:
@@ -53,9 +75,8 @@ def _best_in_block(job: PairJob, item: tuple[Block, int, int, int]) -> Counted:
         sides, entry = panels(job.exchangeable, block), {}
         for number, labels in enumerate(job.permutations.draw(start, stop), start):
             found = kernel.scan(*sides, labels, job.null_statistic, 4 * count + 256).arrays()
-            if len(found["cells"]) < min(
-                count, found["histogram"][1:].sum()
-            ):  # many tie at the top
+            wanted = min(count, found["histogram"][1:].sum())
+            if len(found["cells"]) < wanted:  # many tie at the top
                 floor = int(found["floor"][0]) - 1
                 found = kernel.scan(
                     *sides, labels, job.null_statistic, block.n_pairs, floor
@@ -64,8 +85,7 @@ def _best_in_block(job: PairJob, item: tuple[Block, int, int, int]) -> Counted:
             entry |= {f"{name} {number}": found[name][order] for name in ("strengths", "cells")}
         return entry
 
-    key = content_key(job.permuted_key(block, start), stop, count)
-    entry, fresh = job.cache.fetch("pairs-selected", key, compute)
+    entry, fresh = job.cache.fetch(_KIND, _key(job, item), compute)
     best = {
         n: (entry[f"strengths {n}"], block.pairs(entry[f"cells {n}"])) for n in range(start, stop)
     }

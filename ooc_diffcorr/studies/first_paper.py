@@ -115,7 +115,7 @@ class Lymphoma:
             ("pairs with q <= 0.05", "not given", s["n_significant"]),
             ("of which sign-reversed", published.N_CSC_PAIRS, s["n_reversed"]),
         ]
-        return pd.DataFrame(rows, columns=["figure", "published", "ours"], dtype=object)
+        return pd.DataFrame(rows, columns=["figure", "published", "ours"], dtype=object).astype(str)
 
     def hubs(self) -> pd.DataFrame:
         """Table 1: the paper's hubs, then any other gene that is among our first ten."""

@@ -21,7 +21,7 @@ def false_alarms(
     Rows with algorithm "overall" give the share of shuffles in which any class's overall p does.
     """
     rng, found = np.random.default_rng(seed), []
-    common = engine | {"permutations": _DRAWS, "progress": False}
+    common: dict[str, Any] = dict(engine, permutations=_DRAWS, progress=False)
     with progress_bar("Shuffling labels", shuffles, engine.get("progress", True)) as bar:
         for _ in range(shuffles):
             values = data.values(data.genes[np.sort(rng.permutation(len(data.genes))[:_GENES])])

@@ -1,0 +1,91 @@
+"""Which genes are clustered, and what the job will take."""
+
+import time
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from ooc_diffcorr.analysis.context import Analysis
+from ooc_diffcorr.analysis.estimate import Estimate, seconds_for
+from ooc_diffcorr.analysis.recipe import View
+from ooc_diffcorr.clustering.algorithms import Clusterer, correlations, distances_of
+from ooc_diffcorr.clustering.settings import MAX_GENES, MIN_GENES, ClusteringSettings
+from ooc_diffcorr.clustering.significance import draws_per_task, in_batches, null_job
+from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.pairs import plan as pair_plan
+from ooc_diffcorr.pairs.entry import PairSettings, compare_pairs
+from ooc_diffcorr.pairs.scope import Scope
+from ooc_diffcorr.pairs.selection import permutations_left
+
+
+def chosen_genes(
+    analysis: Analysis, settings: ClusteringSettings
+) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
+    """The ascending store positions and the values of the genes, and why others were left out."""
+    if settings.top_pairs:
+        # The ranking is the same under either null, and the normal one permutes nothing.
+        # So small an FDR keeps the table to the pairs that are asked for.
+        cheap = PairSettings(null="normal", fdr=1e-300, top=settings.top_pairs)
+        top = compare_pairs(analysis, cheap).top(settings.top_pairs)
+        asked = np.flatnonzero(analysis.data.genes.isin([*top["gene_a"], *top["gene_b"]]))
+    else:
+        asked = analysis.find_genes(settings.genes, "--genes")
+    if len(asked) > MAX_GENES:
+        raise UserError(
+            f"--genes names {len(asked):,} genes of the matrix, and the limit for clustering is "
+            f"{MAX_GENES}. Give a shorter list, or use --top-pairs."
+        )
+    draws_per_task(analysis, settings, len(asked))  # refuses a job that cannot fit, before reading
+    values, kept, dropped = analysis.recipe(View(False)).usable(asked)
+    if len(values) < MIN_GENES:
+        reasons = "".join(f"; {n:,} left out with {reason}" for reason, n in dropped.items())
+        raise UserError(
+            f"Clustering needs {MIN_GENES} genes, and has {len(values)}{reasons}. Give more genes."
+        )
+    return asked[kept], values, dropped
+
+
+def make_clusterer(analysis: Analysis, settings: ClusteringSettings, n_genes: int) -> Clusterer:
+    return Clusterer(tuple(settings.algorithms), settings.ks_for(n_genes), analysis.options.seed)
+
+
+def estimate(analysis: Analysis, settings: ClusteringSettings) -> Estimate:
+    """Top pairs are not known yet, so they are taken to share no gene."""
+    count, top, design = settings.permutations or 0, settings.top_pairs, analysis.design
+    genes = np.arange(2 * top) if top else chosen_genes(analysis, settings)[0]
+    clusterer = make_clusterer(analysis, settings, len(genes))
+    step, memory = draws_per_task(analysis, settings, len(genes))
+    batches, job = in_batches([genes] * count, step), null_job(analysis, settings, clusterer)
+    left: float = sum(len(batch[1]) for batch in batches if top or not job.has(batch))
+    pairs = Estimate("", 0, 0, analysis.budget, 0, 0, 0)
+    if top:
+        plan = pair_plan.make_plan(analysis, Scope.of(analysis), settings.reselects, dry_run=True)
+        pairs = pair_plan.estimate(analysis, plan, 0)
+        if settings.reselects:
+            left = permutations_left(analysis, plan, top, count)
+            n_sums = 6 if analysis.expression.store.n_missing else 1
+            cells = left * n_sums * sum(block.n_pairs for block in plan.blocks)
+            multiplied = design.n_samples - design.sizes.max()
+            choosing = seconds_for(cells, multiplied, analysis.budget.slots)
+            pairs = replace(pairs, seconds=pairs.seconds + choosing)
+    n_classes, slots = len(design.classes), analysis.budget.slots
+    return Estimate(
+        f"clustering {'up to ' if top else ''}{len(genes)} genes, with {count:,} draws of the null",
+        pairs.n_tasks + len(batches),
+        max(pairs.memory, memory),
+        analysis.budget,
+        pairs.disk + int(16 * left * n_classes * len(clusterer.ks) * len(clusterer.algorithms)),
+        1 - left / count,
+        pairs.seconds
+        + left * (n_classes + 1) * _trial_seconds(clusterer, len(genes)) / slots
+        + seconds_for(4 * left * len(genes) ** 2, design.n_samples, slots),
+    )
+
+
+def _trial_seconds(clusterer: Clusterer, n_genes: int) -> float:
+    distances = distances_of(correlations(np.random.default_rng(0).normal(size=(n_genes, 30))))
+    clusterer.looseness(distances)  # loads the kernels
+    start = time.perf_counter()
+    clusterer.looseness(distances)
+    return time.perf_counter() - start
