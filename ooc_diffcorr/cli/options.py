@@ -41,8 +41,12 @@ dry_run_option = option(
     "--dry-run", is_flag=True, help="Print tasks, memory, disk and time, and stop."
 )
 
+workers_option = option(
+    "--workers", type=int, help="Threads, or workers of a cluster.  [default: all cores]"
+)
+
 engine_options = together(
-    option("--workers", type=int, help="Threads, or workers of a cluster.  [default: all cores]"),
+    workers_option,
     option(
         "--memory",
         metavar="SIZE",
@@ -58,7 +62,7 @@ engine_options = together(
     option("--progress/--no-progress", default=True, help="Show a bar during long work."),
 )
 
-design_options = together(
+class_options = together(
     option(
         "--by", metavar="COLUMN", required=True, help="The sample column that holds the classes."
     ),
@@ -70,6 +74,10 @@ design_options = together(
         help="A class to compare; repeat it. Differences are first minus second.  "
         "[default: all, sorted]",
     ),
+)
+
+design_options = together(
+    class_options,
     option(
         "--covariate",
         "covariates",

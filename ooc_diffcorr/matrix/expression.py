@@ -1,5 +1,6 @@
 """The values that are analysed: chosen samples of a store, transformed and filtered."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,8 +56,10 @@ class Expression:
     @classmethod
     def of(cls, store: Store, columns: np.ndarray, transform: str) -> "Expression":
         if transform == "auto":
-            transform = "log-cpm" if store.is_counts else "none"
-        if transform != "none" and store.minimum < 0:
+            # A column that is not compared, such as an annotation, must not decide this.
+            counts = store.is_counts or not _any_value(store, columns, _not_a_count)
+            transform = "log-cpm" if counts else "none"
+        if transform != "none" and store.minimum < 0 and _any_value(store, columns, _negative):
             raise UserError(
                 f"--transform {transform} needs values of 0 or more, but the matrix goes down to "
                 f"{store.minimum:g}. If it is on a log scale already, use --transform none."
@@ -83,3 +86,21 @@ class Expression:
             # Adding 1 after scaling keeps a zero at zero, whatever its library's size.
             np.log2(np.add(values, 1, out=values), out=values)
         return values if np.array_equal(distinct, genes) else values[back]
+
+
+def _negative(values: np.ndarray) -> np.ndarray:
+    return values < 0
+
+
+def _not_a_count(values: np.ndarray) -> np.ndarray:
+    return (values < 0) | (values > np.floor(values))
+
+
+def _any_value(store: Store, columns: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> bool:
+    """Whether these columns hold a value that passes, given that the whole store does."""
+    if len(columns) == store.n_samples:
+        return True
+    bands = np.split(
+        np.arange(store.n_genes), range(store.band_size, store.n_genes, store.band_size)
+    )
+    return any(test(store.read(band, columns)).any() for band in bands)

@@ -1,6 +1,6 @@
 """The result of the pair test."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -60,12 +60,17 @@ class PairResult(Result):
         """The listed pairs of one gene, with the q-values and FDR of the whole run."""
         if not self.tested["gene"].eq(gene).any():
             raise UserError(f"{gene!r} is not among the tested genes, which are in `.tested`.")
-        own = (pc.field("gene_a") == gene) | (pc.field("gene_b") == gene)
-        with results.open_table(self.url) as file:
-            groups = [file.read_row_group(n).filter(own) for n in range(file.num_row_groups)]
-        rows = pa.concat_tables(groups).to_pandas()
+        rows = self.involving([gene])
         rows.insert(0, "partner", rows["gene_a"].where(rows["gene_a"] != gene, rows["gene_b"]))
         return rows
+
+    def involving(self, genes: Iterable[str]) -> pd.DataFrame:
+        """The listed pairs that have any of these genes."""
+        wanted = pa.array(list(genes), pa.string())
+        either = pc.field("gene_a").isin(wanted) | pc.field("gene_b").isin(wanted)
+        with results.open_table(self.url) as file:
+            groups = [file.read_row_group(n).filter(either) for n in range(file.num_row_groups)]
+        return pa.concat_tables(groups).to_pandas()
 
     def significant(self, most: int = NETWORK_PAIRS) -> pd.DataFrame:
         """The strongest `most` of the significant pairs."""

@@ -74,6 +74,7 @@ def test_counts_get_log_cpm_and_a_filter():
         plain.assert_same_pairs(
             plain.all_pairs(matrix, sheet, transform=transform), plain.pair_table(values, labels)
         )
+    plain.assert_same_pairs(plain.all_pairs(matrix.assign(score=-0.5), sheet), expected)
     with pytest.raises(odc.UserError, match="no counts at all in 's3'"):
         plain.all_pairs(matrix.assign(s3=0), sheet)
 
