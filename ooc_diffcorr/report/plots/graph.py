@@ -11,7 +11,6 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from ooc_diffcorr.analysis.options import check_count
-from ooc_diffcorr.analysis.results import read_table
 from ooc_diffcorr.report.contents import part
 from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.sources import chosen
@@ -46,11 +45,13 @@ def network(
     )
     ax.add_collection(lines)
     sizes = 14 + 14 * np.sqrt(degree)
-    ax.scatter(*places.T, sizes, color=style.INK, edgecolors="white", zorder=3)
-    ax.margins(0.07)
+    ax.scatter(places[:, 0], places[:, 1], sizes, color=style.INK, edgecolors="white", zorder=3)
+    ax.margins(0.05)
     order = np.argsort(-degree, kind="stable")
-    style.label_points(ax, names[order], places[order])
-    style.legend_above(ax, _key(pairs.classes, highest, rows["significant"].all()), 4)
+    style.legend_above(ax, _key(pairs.classes, highest, rows["significant"].all()), 5)
+    # A name goes on the side that faces away from the gene's lines.
+    above_partners = places[:, 1] * degree - np.bincount(codes, places[edges[:, ::-1].ravel(), 1])
+    style.label_points(ax, names[order], places[order], list(above_partners[order] >= 0))
     return ax
 
 
@@ -58,8 +59,7 @@ def _rows(pairs: Any, genes: Iterable[str] | None, top: int) -> pd.DataFrame:
     if genes is None:
         return pairs.top(min(top, pairs.summary["n_significant"] or top))
     names = chosen(genes, pairs.tested["gene"], "among the tested genes")
-    either = [[(side, "in", names)] for side in ("gene_a", "gene_b")]
-    return read_table(pairs.url, filters=either).head(top)
+    return pairs.involving(names).head(top)
 
 
 def _key(classes: list[str], highest: np.ndarray, all_significant: bool) -> list[Line2D]:
@@ -77,13 +77,13 @@ def _layout(graph: nx.Graph, aspect: float) -> np.ndarray:
     """Each connected part in a box of its own, with the boxes packed into columns."""
     parts = sorted(nx.connected_components(graph), key=lambda nodes: (-len(nodes), min(nodes)))
     # A lone pair stands upright, and so needs little width beyond its labels.
-    sizes = np.array([(len(p) ** 0.6,) * 2 if len(p) > 2 else (1.1, 1.5) for p in parts])
+    sizes = np.array([(len(p) ** 0.6,) * 2 if len(p) > 2 else (1.25, 1.6) for p in parts])
     height = max(sizes[0, 1], np.sqrt(1.4 * sizes.prod(axis=1).sum() / aspect))
     places, corner, column_width = np.zeros((len(graph), 2)), np.zeros(2), 0.0
     for nodes, size in zip(map(sorted, parts), sizes, strict=True):
         if corner[1] + size[1] > height * 1.1:
             corner, column_width = np.array([corner[0] + column_width, 0]), 0.0
-        places[nodes] = corner + size / 2 + _shape(graph, nodes) * (size - 0.9) / 2
+        places[nodes] = corner + size / 2 + _shape(graph, nodes) * (size - 1.05) / 2
         corner[1] += size[1]
         column_width = max(column_width, size[0])
     return places * [1, -1]
