@@ -72,7 +72,8 @@ def _best_in_block(job: PairJob, item: _Item) -> Counted:
 
     def compute() -> Arrays:
         assert job.exchangeable is not None
-        sides, entry = panels(job.exchangeable, block), {}
+        sides = panels(job.exchangeable, block)
+        entry: Arrays = {}
         for number, labels in enumerate(job.permutations.draw(start, stop), start):
             found = kernel.scan(*sides, labels, job.null_statistic, 4 * count + 256).arrays()
             wanted = min(count, found["histogram"][1:].sum())

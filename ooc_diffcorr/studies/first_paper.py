@@ -92,7 +92,8 @@ class Lymphoma:
     def of(
         cls, data: Dataset, by: str, bootstraps: int, seed: int, engine: dict[str, Any]
     ) -> "Lymphoma":
-        common = dict(engine, groups=cls.check(data, by), impute="knn", as_published=True)
+        groups = cls.check(data, by)
+        common: dict[str, Any] = dict(engine, groups=groups, impute="knn", as_published=True)
         clusters = compare_clusterings(
             data, by, genes=_TABLE2_GENES, permutations=bootstraps, seed=seed, **common
         )

@@ -80,8 +80,8 @@ def simulate(name: str, seed: int = 0, **parameters: Any) -> Simulation:
     try:
         signature.bind(rng, **parameters)
     except TypeError as error:
-        known = ", ".join(list(signature.parameters)[1:])
-        raise UserError(f"The simulation {name} {error}. Its parameters are: {known}.") from None
+        known = ", ".join(key for key in signature.parameters if key not in ("rng", "reading"))
+        raise UserError(f"Cannot simulate {name}: {error}. Its parameters are: {known}.") from None
     return _named(name, model(rng, **parameters))
 
 

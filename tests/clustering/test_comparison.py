@@ -98,6 +98,22 @@ def test_permuted_top_pairs_equal_numpy(block_size):
         assert (pairs == kept[plain_top_pairs(x, labels, 6)]).all()
 
 
+def test_permuted_top_pairs_with_gaps_three_classes_and_many_ties():
+    values, samples = noise(8, 4, (12, 12, 12))
+    values.iloc[0, :3] = np.nan
+    values = values.iloc[np.arange(100) % 4].set_axis([f"g{i}" for i in range(100)])
+    with open_analysis(values, Options("class", samples, center="mean")) as analysis:
+        found = permuted_top_pairs(analysis, 3, 4)
+        labellings = analysis.design.permutations(0).draw(0, 4)
+    x = values.T - values.T.groupby(samples["class"]).transform("mean")
+    for pairs, labels in zip(found, labellings, strict=True):
+        parts = [x[labels == c] for c in range(3)]
+        z = np.arctanh(np.clip([part.corr() for part in parts], -0.9999, 0.9999))
+        weights = np.array([part.notna().T @ (1 * part.notna()) - 3 for part in parts], float)
+        q = (weights * (z - np.average(z, 0, weights)) ** 2).sum(axis=0)
+        assert q[pairs[0], pairs[1]] == pytest.approx([q.max()] * 3)
+
+
 def test_a_shift_in_level_moves_pooled_distances_but_not_the_permutation_test():
     values, samples = noise(3)
     shifted = values + np.outer(np.arange(30) % 2 * 6, samples["class"] == "A")
