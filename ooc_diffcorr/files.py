@@ -2,12 +2,19 @@
 
 import os
 import posixpath
-import uuid
-from collections.abc import Iterator
+import re
+import secrets
+import shutil
+import socket
+import time
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+import psutil
 import xxhash
 from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
@@ -16,6 +23,10 @@ from ooc_diffcorr.errors import UserError
 
 Location = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
+PARTIAL = re.compile(
+    r"\.(?P<name>.+)\.(?P<machine>[0-9a-f]{8})(?P<pid>[0-9a-f]{8})[0-9a-f]{16}\.partial"
+)
+_ABANDONED_AFTER = 24 * 3600  # seconds, for a writer on another machine
 _EXTRAS = {"s3": "s3", "gs": "gcs", "gcs": "gcs"}
 
 
@@ -45,14 +56,60 @@ def filesystem(url: str) -> tuple[AbstractFileSystem, str]:
 
 
 def partial_name(url: str) -> str:
-    """A unique hidden name beside `url`, for something still being written."""
+    """A unique hidden name beside `url`, for something still being written. It names its writer."""
     folder, name = posixpath.split(url)
-    return posixpath.join(folder, f".{name}.{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    writer = f"{_machine()}{os.getpid():08x}{secrets.token_hex(8)}"
+    return posixpath.join(folder, f".{name}.{writer}{PARTIAL_SUFFIX}")
+
+
+@cache
+def _machine() -> str:
+    """Names the processes whose ids mean the same as ours. Containers may share a host name."""
+    namespace = Path("/proc/self/ns/pid")
+    number = namespace.stat().st_ino if namespace.exists() else 0
+    return xxhash.xxh32_hexdigest(f"{socket.gethostname()} {number}".encode())
+
+
+def is_abandoned(partial: re.Match[str], last_change: float) -> bool:
+    """Whether the writer of something with a `PARTIAL` name is gone."""
+    if partial["machine"] == _machine():
+        return not psutil.pid_exists(int(partial["pid"], 16))
+    return time.time() - last_change > _ABANDONED_AFTER
+
+
+def remove_leftovers(folder: str, names: Collection[str]) -> None:
+    """Remove what killed runs left in a folder while they were writing these names."""
+    fs, path = filesystem(folder)
+    with suppress(OSError):  # tidying up is never worth failing for
+        for found in fs.ls(path, detail=False):
+            partial = PARTIAL.fullmatch(posixpath.basename(found))
+            if not partial or partial["name"] not in names:
+                continue
+            info = fs.info(found)
+            if is_abandoned(partial, last_change(fs, info)):
+                if info["type"] == "directory" and is_local(folder):
+                    shutil.rmtree(found)
+                else:
+                    fs.rm_file(found)
+
+
+def last_change(fs: AbstractFileSystem, info: dict[str, Any]) -> float:
+    """When a listed file was written. File systems differ in how their listings say it."""
+    moment = info.get("mtime") or info.get("LastModified") or fs.modified(info["name"])
+    return moment.timestamp() if isinstance(moment, datetime) else float(moment)
 
 
 @contextmanager
 def atomic_writer(url: str) -> Iterator[IO[bytes]]:
     """Write a file that appears whole or not at all."""
+    folder, name = posixpath.split(url)
+    remove_leftovers(folder, [name])
+    with _whole_file(url) as stream:
+        yield stream
+
+
+@contextmanager
+def _whole_file(url: str) -> Iterator[IO[bytes]]:
     fs, path = filesystem(url)
     partial = partial_name(path)
     if is_local(url):
@@ -79,7 +136,7 @@ def move(fs: AbstractFileSystem, source: str, target: str) -> None:
 def write_bytes(url: str, content: bytes) -> None:
     """Write a whole file atomically. An object store does that in one request."""
     if is_local(url):
-        with atomic_writer(url) as stream:
+        with _whole_file(url) as stream:  # small and many: not worth a search for leftovers
             stream.write(content)
     else:
         fs, path = filesystem(url)

@@ -5,10 +5,11 @@ or edited is recognised. The last file of a set marks it as whole.
 """
 
 import json
+import os
 import posixpath
 import shutil
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any
 
 from ooc_diffcorr import files
@@ -39,7 +40,7 @@ def check_writable(folder: files.Location, names: Collection[str]) -> None:
         raise UserError(f"{url} is a file, but results go into a folder. Choose another name.")
     ledger = _ledger(url)
     for name in names:
-        if fs.exists(f"{path}/{name}") and not _is_ours(url, name, ledger):
+        if fs.lexists(f"{path}/{name}") and not _is_ours(url, name, ledger):
             raise UserError(
                 f"{url}/{name} was not written by ooc-diffcorr, or has been edited since, and "
                 "would be overwritten. Move it away, or choose another output folder."
@@ -51,16 +52,19 @@ def write_files(
 ) -> None:
     """Write the files, and remove any of `outdated` that are our own."""
     url = files.absolute(folder)
-    check_writable(url, writers)
+    check_writable(url, ())
     fs, path = files.filesystem(url)
     if files.is_local(url):
         fs.makedirs(path, exist_ok=True)
+    files.remove_leftovers(url, [*writers, *outdated, LEDGER])
     staged = {name: posixpath.basename(files.partial_name(name)) for name in writers}
     try:
         for name, write in writers.items():
             with fs.open(f"{path}/{staged[name]}", "wb") as stream:
                 write(stream)
-        _commit(url, staged, outdated)
+        with _alone_in(url):
+            check_writable(url, writers)  # as late as can be, since writing may have taken long
+            _commit(url, staged, outdated)
     except BaseException:
         for partial in staged.values():
             with suppress(OSError):
@@ -68,27 +72,50 @@ def write_files(
         raise
 
 
+@contextmanager
+def _alone_in(url: str) -> Iterator[None]:
+    """Keep two runs from mixing their files, wherever the file system has locks."""
+    with ExitStack() as stack:
+        if files.is_local(url) and os.name == "posix":
+            import fcntl
+
+            with suppress(OSError):
+                handle = os.open(url, os.O_RDONLY)
+                stack.callback(os.close, handle)
+                fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+
+
 def _commit(url: str, staged: dict[str, str], outdated: Collection[str]) -> None:
-    fs, path = files.filesystem(url)
     ledger = _ledger(url)
     stale = [name for name in outdated if name not in staged and _is_ours(url, name, ledger)]
     new = {name: [files.file_digest(f"{url}/{partial}")] for name, partial in staged.items()}
     # Until the moves are done, either version of a file may be the one that is there.
     _save_ledger(url, ledger | {name: ledger.get(name, []) + new[name] for name in new})
-    marker = list(staged)[-1:] if len(staged) > 1 else []
+    try:
+        _move_in(url, staged, stale)
+    except KeyboardInterrupt:
+        _move_in(url, staged, stale)  # the earlier set is no longer whole, so finish this one
+        raise
+    _save_ledger(url, {name: ledger[name] for name in ledger if name not in stale} | new)
+
+
+def _move_in(url: str, staged: dict[str, str], stale: list[str]) -> None:
+    fs, path = files.filesystem(url)
+    waiting = [name for name, partial in staged.items() if fs.exists(f"{path}/{partial}")]
+    marker = waiting[-1:] if len(staged) > 1 else []
     for name in [*marker, *stale]:
         with suppress(FileNotFoundError):
             fs.rm_file(f"{path}/{name}")
-    for name, partial in staged.items():
-        files.move(fs, f"{path}/{partial}", f"{path}/{name}")
-    _save_ledger(url, {name: ledger[name] for name in ledger if name not in stale} | new)
+    for name in waiting:
+        files.move(fs, f"{path}/{staged[name]}", f"{path}/{name}")
 
 
 def _ledger(url: str) -> dict[str, list[str]]:
     fs, path = files.filesystem(url)
     try:
         return dict(json.loads(fs.cat_file(f"{path}/{LEDGER}")))
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, NotADirectoryError, TypeError, ValueError):
         return {}
 
 

@@ -2,7 +2,11 @@
 
 import errno
 import logging
+import signal
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -43,7 +47,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _termination_as_interrupt():
             warnings.simplefilter("default", DesignWarning)
             warnings.showwarning = _show_warning
             try:
@@ -54,6 +58,28 @@ class _Commands(click.Group):
                 raise
             except OSError as error:
                 raise _Refusal(_explain(error)) from error
+            except KeyboardInterrupt:
+                click.echo("\nStopped. The same command carries on from here.", err=True)
+                ctx.exit(128 + signal.SIGINT)
+            except Exception as error:
+                if not type(error).__module__.startswith("botocore"):  # these are no OSErrors
+                    raise
+                raise _Refusal(
+                    f"S3 cannot be used: {error}. Check the AWS credentials and endpoint."
+                ) from error
+
+
+@contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """A queue system ends a job with SIGTERM. Workers that we started must end with it."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

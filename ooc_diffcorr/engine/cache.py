@@ -1,10 +1,13 @@
 """The content-keyed cache. An entry is a set of named arrays behind a checksum."""
 
+import errno
 import json
+import posixpath
 import struct
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +23,12 @@ Arrays = dict[str, np.ndarray]
 _LAYOUT = 1
 _PREFIX = struct.Struct("<16sQ")  # checksum of the rest, length of the header
 _ALIGNMENT = 8
+# ESTALE: on NFS, another run replaced the entry while it was being read.
+_ABSENT = (errno.ENOTDIR, errno.ESTALE)
+_GITIGNORE = b"""# Written by ooc-diffcorr: this cache holds copies of expression data.
+/.gitignore
+/*/[0-9a-f][0-9a-f]/
+"""
 
 
 def content_key(*parts: Any) -> str:
@@ -53,6 +62,22 @@ class Cache:
     def locate(self, kind: str, key: str, suffix: str = "odc") -> str:
         return f"{self.url}/{kind}/{key[:2]}/{key}.{suffix}"
 
+    def reserve(self, kind: str, key: str, suffix: str) -> str:
+        """Like `locate`, for a caller that is about to write something large there itself."""
+        self._keep_out_of_git()
+        url = self.locate(kind, key, suffix)
+        files.remove_leftovers(posixpath.dirname(url), [posixpath.basename(url)])
+        return url
+
+    def _keep_out_of_git(self) -> None:
+        """Only in a folder of our own making: the user's folders have their own rules."""
+        if not files.is_local(self.url):
+            return
+        folder = Path(self.url)
+        ours = folder.name == DEFAULT_CACHE or not folder.exists()
+        if ours and not (folder / ".gitignore").exists():
+            files.write_bytes(f"{self.url}/.gitignore", _GITIGNORE)
+
     def has(self, kind: str, key: str) -> bool:
         fs, path = files.filesystem(self.locate(kind, key))
         return bool(fs.exists(path))
@@ -62,10 +87,13 @@ class Cache:
         fs, path = files.filesystem(self.locate(kind, key))
         try:
             return _decode(fs.cat_file(path), key)
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) or error.errno in _ABSENT:
+                return None
+            raise
 
     def save(self, kind: str, key: str, arrays: Mapping[str, np.ndarray]) -> None:
+        self._keep_out_of_git()
         files.write_bytes(self.locate(kind, key), _encode(arrays, key))
 
     def fetch(self, kind: str, key: str, compute: Callable[[], Arrays]) -> tuple[Arrays, bool]:

@@ -45,7 +45,7 @@ class Converter:
             return Conversion.of(store)
         except UserError:
             pass
-        return self._write(url, opener())
+        return self._write(self.cache.reserve("stores", key, "zarr"), opener())
 
     def convert_values(self, content: Any, source: Source) -> Conversion:
         """The same, for a source whose labels are at hand and whose `content` is its values."""

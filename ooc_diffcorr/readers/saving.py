@@ -35,6 +35,8 @@ def scratch_beside(url: str) -> Iterator[str]:
     """A local folder for work in progress, on the same disk as `url` if that is local."""
     local = files.is_local(url)
     folder = files.partial_name(str(Path(url).resolve())) if local else tempfile.mkdtemp()
+    if local:
+        files.remove_leftovers(str(Path(folder).parent), [Path(url).resolve().name])
     try:
         yield folder
     finally:
