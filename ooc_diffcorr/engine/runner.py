@@ -1,17 +1,18 @@
 """Runs tasks as a Dask graph, on threads or on a cluster, and reduces their results."""
 
+import ctypes
 import operator
 import sys
+import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple, Protocol
 
 import dask.threaded
-from dask.callbacks import Callback
 from dask.system import CPU_COUNT
 from dask.task_spec import DataNode, Task, TaskRef
 from threadpoolctl import ThreadpoolController
@@ -43,6 +44,35 @@ class Backend(Protocol):
         """Compute `result`, calling `done(n)` whenever n more of the `steps` have finished."""
 
 
+class _Pool(ThreadPoolExecutor):
+    """Python gives Ctrl-C to the main thread alone. This pool can pass it on to its tasks."""
+
+    def __init__(self, threads: int) -> None:
+        super().__init__(threads)
+        self._busy: set[int] = set()
+        self._busy_lock = threading.Lock()
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Future:
+        return super().submit(self._tracked, partial(function, *args, **keywords))
+
+    def _tracked(self, call: Callable[[], Any]) -> Any:
+        self._busy.add(threading.get_ident())
+        try:
+            return call()
+        finally:
+            with self._busy_lock:
+                self._busy.discard(threading.get_ident())
+
+    def interrupt(self) -> None:
+        """Each running task stops when its current call into native code returns."""
+        self.shutdown(wait=False, cancel_futures=True)
+        with self._busy_lock:
+            for thread in list(self._busy):
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt)
+                )
+
+
 @dataclass
 class Threads:
     budget: Budget
@@ -50,10 +80,19 @@ class Threads:
     def compute(
         self, graph: Graph, result: Key, steps: list[Key], done: Callable[[int], Any]
     ) -> Any:
-        watched = set(steps)
-        callback = Callback(posttask=lambda key, *_: done(1) if key in watched else None)
-        with ThreadPoolExecutor(self.budget.slots) as pool:
-            return dask.threaded.get(graph, result, pool=pool, callbacks=[callback._callback])
+        watched, pool = set(steps), _Pool(self.budget.slots)
+        # Dask's five hooks: start, start_state, pretask, posttask and finish.
+        hooks = (None, None, None, lambda key, *_: done(1) if key in watched else None, None)
+        try:
+            return dask.threaded.get(graph, result, pool=pool, callbacks=[hooks])
+        except KeyboardInterrupt:
+            pool.interrupt()
+            raise
+        except Exception:
+            pool.shutdown(cancel_futures=True)  # running tasks still save their blocks
+            raise
+        finally:
+            pool.shutdown(wait=False)
 
 
 @dataclass
@@ -139,9 +178,13 @@ def _merge(combine: Callable[..., Any], *outcomes: Counted) -> Counted:
     return Counted(reduce(combine, values), sum(computed), sum(reused))
 
 
-@cache
 def thread_pools() -> ThreadpoolController:
     """The native libraries' thread pools. Finding them takes as long as a small job."""
+    return _pools_among(len(sys.modules))  # only an import can bring another
+
+
+@lru_cache(maxsize=1)
+def _pools_among(n_modules: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
@@ -151,7 +194,7 @@ def open_backend(
 ) -> Iterator[Backend]:
     """The given cluster, else the active `distributed.Client`, else threads.
 
-    `needed` lists the locations that every worker must be able to see.
+    `needed` lists the stores that every worker must read, and the caches that it must share.
     """
     if cluster is None and "distributed" in sys.modules:
         from ooc_diffcorr.engine.cluster import active_client

@@ -1,0 +1,118 @@
+"""From whatever `--cluster` was to a client, and closing again what we opened."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import distributed
+
+from ooc_diffcorr.engine.cluster_file import ClusterFile, read_cluster_file
+from ooc_diffcorr.errors import UserError
+
+_ADDRESS = re.compile(r"(tcp|tls|ws|wss|ucx|inproc)://.+|[\w.\[\]:-]+:\d+")
+_log = logging.getLogger("ooc_diffcorr")
+# By client id. The steps of a workflow are handed the client, and need the file's settings too.
+_STARTED: dict[str, ClusterFile] = {}
+
+
+@dataclass(frozen=True)
+class Connection:
+    client: distributed.Client
+    file: ClusterFile | None = None  # if the cluster is ours
+
+    def replace_lost_jobs(self) -> None:
+        """Dask forgets a job whose worker is gone, and submits another only when next resized."""
+        cluster = self.client.cluster
+        is_ours = self.file and isinstance(cluster, distributed.SpecCluster)
+        if is_ours and len(cluster.workers) < len(cluster.worker_spec):
+            try:
+                cluster.sync(_submitted, cluster)
+            except (OSError, RuntimeError) as error:  # the other workers can still finish
+                _log.info(f"A worker could not be started: {_one_line(error)}")
+
+
+@contextmanager
+def open_connection(cluster: Any, workers: int | None) -> Iterator[Connection]:
+    if isinstance(cluster, str | os.PathLike):
+        text = os.fspath(cluster)
+        is_address = _ADDRESS.fullmatch(text) and not Path(text).is_file()
+        cluster = text if is_address else read_cluster_file(str(Path(text).expanduser()))
+    file = cluster.with_workers(workers) if isinstance(cluster, ClusterFile) else None
+    if workers and not file and getattr(cluster, "id", None) not in _STARTED:
+        _log.info("--workers is ignored: a cluster that was already running keeps its size.")
+    with ExitStack() as stack:
+        cluster = _start(file, stack) if file else cluster
+        if not isinstance(cluster, distributed.Client):
+            cluster = _client_of(cluster)
+            stack.callback(cluster.close)
+        if cluster.status != "running" or cluster.asynchronous:
+            raise UserError("This Dask client is closed or asynchronous. Make a new Client().")
+        if file:
+            _STARTED[cluster.id] = file
+            stack.callback(_STARTED.pop, cluster.id)
+        yield Connection(cluster, _STARTED.get(cluster.id))
+
+
+def _client_of(cluster: Any) -> distributed.Client:
+    if not isinstance(cluster, str) and not hasattr(cluster, "scheduler_address"):
+        raise UserError(
+            f"cluster cannot be a {type(cluster).__name__}. Give a Client, a Dask cluster, "
+            "a scheduler's address or a file."
+        )
+    try:
+        return distributed.Client(cluster, set_as_default=False)
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
+        raise UserError(
+            f"Cannot reach the Dask scheduler at {cluster}: {error}. Check the address, that the "
+            "scheduler is running and, for tls://, Dask's TLS settings."
+        ) from error
+
+
+def _start(file: ClusterFile, stack: ExitStack) -> Any:
+    if file.module == "dask_jobqueue" and not (file.first_workers or file.kwargs.get("n_workers")):
+        raise UserError(f"{file.path} asks for no workers. Add scale or adapt, or give --workers.")
+    cluster_class = file.cluster_class()
+    with _starting(file):
+        cluster = cluster_class(**file.kwargs)
+        stack.callback(_close, cluster)
+        if isinstance(cluster, distributed.SpecCluster):
+            cluster.sync(_submitted, cluster, file.first_workers)
+        elif file.scale:
+            cluster.scale(file.scale)
+        if file.adapt is not None:
+            cluster.adapt(**file.adapt)
+    return cluster
+
+
+def _close(cluster: Any) -> None:
+    try:
+        cluster.close()
+    except AssertionError:  # after closing everything, Dask trips over a job that was refused
+        cluster.status = distributed.Status.closed
+
+
+async def _submitted(cluster: distributed.SpecCluster, workers: int = 0) -> None:
+    """`scale` alone only logs that the queue refused a job. Awaiting the cluster raises it."""
+    if workers:
+        cluster.scale(workers)
+    await cluster
+
+
+@contextmanager
+def _starting(file: ClusterFile) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each kind of cluster fails in its own way
+        raise UserError(
+            f"Cannot start the {file.name} of {file.path}: {_one_line(error)}. Check that file, "
+            "and that this machine may start such workers."
+        ) from error
+
+
+def _one_line(error: BaseException) -> str:
+    return " ".join(str(error.__cause__ or error).split())

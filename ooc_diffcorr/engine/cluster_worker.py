@@ -1,0 +1,129 @@
+"""What a worker does around each of our tasks.
+
+This travels inside the tasks, not as a Dask plugin. So it covers workers that join late, and a
+driver that is killed leaves nothing behind on a cluster that others use.
+"""
+
+import asyncio
+import signal
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import distributed
+
+from ooc_diffcorr import version
+from ooc_diffcorr.engine.cache import Cache
+from ooc_diffcorr.engine.runner import Key, thread_pools
+from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.matrix.store import read_record
+
+_PROBES = "probes"
+
+
+@dataclass(frozen=True)
+class Requirements:
+    """What the driver has, and every worker must have too."""
+
+    token: str  # names this run's probes, and the topic of its progress events
+    version: str
+    stores: tuple[tuple[str, str], ...]  # each location, and the checksum of its record
+    caches: tuple[Cache, ...]
+
+
+@contextmanager
+def requirements(needed: Sequence[str]) -> Iterator[Requirements]:
+    """Leaves a probe in each cache: the same path on another machine may be another folder."""
+    token, checksums = uuid.uuid4().hex, {url: _checksum(url) for url in needed}
+    stores = tuple((url, checksum) for url, checksum in checksums.items() if checksum)
+    caches = tuple(Cache(url) for url, checksum in checksums.items() if not checksum)
+    with ExitStack() as stack:
+        for cache in caches:
+            cache.save(_PROBES, token, {})
+            stack.callback(cache.discard, _PROBES, token)
+        yield Requirements(token, version.__version__, stores, caches)
+
+
+def _checksum(url: str) -> str:
+    return str((read_record(url) or {}).get("checksum", ""))
+
+
+def wrong_version(who: str, found: str | None, wanted: str) -> UserError:
+    has = f"has ooc-diffcorr {found}" if found else "cannot import ooc_diffcorr"
+    return UserError(
+        f"{who} {has}, but this is ooc-diffcorr {wanted}. Install the same version everywhere."
+    )
+
+
+async def check_soon(needs: Requirements, dask_worker: distributed.Worker) -> None:
+    """For `Client.run`, which calls from the event loop that a slow disk must not hold up."""
+    await asyncio.to_thread(_check, needs, dask_worker.address)
+
+
+@lru_cache(maxsize=64)
+def _check(needs: Requirements, address: str) -> None:
+    if version.__version__ != needs.version:
+        raise wrong_version(f"Worker {address}", version.__version__, needs.version)
+    for url, checksum in needs.stores:
+        with _blaming(address, f"read the store {url}"):
+            if _checksum(url) != checksum:
+                raise FileNotFoundError("it finds nothing there, or another store")
+    for cache in needs.caches:
+        with _blaming(address, f"share the cache {cache.url}"):
+            if cache.load(_PROBES, needs.token) is None:
+                raise FileNotFoundError("it does not see what was just written there")
+            cache.save(_PROBES, own := uuid.uuid4().hex, {})
+            with suppress(OSError):
+                cache.discard(_PROBES, own)
+
+
+@contextmanager
+def _blaming(address: str, action: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # object stores have errors of their own
+        raise UserError(
+            f"Worker {address} cannot {action}: {error}. Put the store and --cache on a disk "
+            "that all workers share, or at a URL for which they have credentials."
+        ) from error
+
+
+class _OneBlasThread:
+    """BLAS's thread count is process-wide: the first task in sets it, the last out restores it."""
+
+    def __init__(self) -> None:
+        self._lock, self._tasks, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._tasks:
+                self._limit.enter_context(thread_pools().limit(limits=1, user_api="blas"))
+            self._tasks += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._tasks -= 1
+            if not self._tasks:
+                self._limit.close()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
+
+
+def dask_setup(worker: distributed.Worker) -> None:
+    """Preloaded by local workers. A terminal sends them Ctrl-C too, but the driver closes them."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def run_step(needs: Requirements, key: Key, function: Callable[..., Any], *args: Any) -> Any:
+    worker = distributed.get_worker()
+    _check(needs, worker.address)
+    with _ONE_BLAS_THREAD:
+        outcome = function(*args)
+    worker.log_event(needs.token, key)
+    return outcome
