@@ -75,7 +75,7 @@ def workbook_writer(result: Any) -> folder.Writer:
 
 def _sheets(contents: Contents) -> dict[str, pd.DataFrame]:
     lines = [line for found in contents.parts.values() for line in found.findings()]
-    sheets = {}
+    sheets: dict[str, pd.DataFrame] = {}
     if (pairs := contents.pairs) is not None:
         sheets |= {"pairs": pairs.top(WORKBOOK_PAIRS), "hubs": pairs.hubs()}
         if pairs.summary["parameters"]["modules"]:

@@ -4,6 +4,7 @@ import io
 import warnings
 from base64 import b64encode
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import matplotlib.style
@@ -19,6 +20,8 @@ _WIDE, _HALF = 11.7, 5.7  # inches
 _STYLE = {
     "svg.fonttype": "none",  # the browser draws the text, in any script
     "svg.hashsalt": "ooc-diffcorr",  # the same results give the same page
+    "figure.constrained_layout.hspace": 0.06,
+    "figure.constrained_layout.wspace": 0.05,
     "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
     **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
 }
@@ -28,7 +31,7 @@ def draw_figures(contents: Contents) -> dict[str, str]:
     """Data URLs by name, for the figures that apply."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figures = {}
+        figures: dict[str, Figure] = {}
         if contents.pairs is not None:
             figures |= _of_pairs(contents.pairs)
         if contents.genes is not None:
@@ -42,10 +45,12 @@ def draw_figures(contents: Contents) -> dict[str, str]:
 
 
 def _of_pairs(pairs: Any) -> dict[str, Figure]:
+    long_names = pairs.values.index.str.len().to_series().median() > 12
+    network = partial(plots.network, top=30 if long_names else 60)
     figures = {
-        "distribution": _single(plots.distribution, pairs, 9.3, 4.2),
-        "hubs": _single(plots.hubs, pairs, 7.5, 4),
-        "network": _single(plots.network, pairs, _WIDE, 6.2),
+        "distribution": _single(plots.distribution, pairs, _WIDE, 4.2),
+        "hubs": _single(plots.hubs, pairs, 9.3, 4),
+        "network": _single(network, pairs, _WIDE, 6.2),
     }
     if (count := len(pairs.classes)) <= MOST_PANELS:
         figures["heatmaps"], axes = _panels(count, 2, 5.3)
@@ -55,7 +60,7 @@ def _of_pairs(pairs: Any) -> dict[str, Figure]:
 
 def _of_genes(genes: Any) -> dict[str, Figure]:
     if genes.trim_curve is None:
-        return {"association": _single(plots.association, genes, 8, 4.6)}
+        return {"association": _single(plots.association, genes, 9.3, 4.6)}
     return {
         "association": _single(plots.association, genes, _HALF, 4.4),
         "trim_curve": _single(plots.trim_curve, genes, _HALF, 4.4),

@@ -9,6 +9,7 @@ from ooc_diffcorr.clustering.result import LEVEL
 from ooc_diffcorr.report import tables
 from ooc_diffcorr.report.contents import Contents
 from ooc_diffcorr.report.figures import MOST_PANELS, draw_figures
+from ooc_diffcorr.report.headlines import headlines
 
 _URL = re.compile(r"([a-zA-Z][\w+.-]{0,30}://)(\S+)")
 
@@ -25,6 +26,7 @@ def render(contents: Contents) -> str:
             parts=contents.parts,
             first=first,
             shared=first.summary["parameters"],
+            headlines=headlines(contents),
             remarks=contents.remarks(),
             commands=list(dict.fromkeys(commands)),
             figures=draw_figures(contents),

@@ -59,11 +59,14 @@ def pair_table(pairs: PairResult) -> Table:
         pairs.top(PLOTTED_PAIRS),
         Column("gene_a", "Gene A", "name"),
         Column("gene_b", "Gene B", "name"),
-        *(Column(f"r_{c}", f"r {c[:24]}", ".2f") for c in pairs.classes[:_MOST_R_COLUMNS]),
+        *(
+            Column(f"r_{c}", f"r {style.shortened(c, 18)}", ".2f")
+            for c in pairs.classes[:_MOST_R_COLUMNS]
+        ),
         Column("statistic", "D" if len(pairs.classes) == 2 else "Q", ".1f"),
         Column("qvalue", "Paper's q", "p"),
         *([Column("fdr", "FDR", "p")] if shuffled else []),
-        Column("significant", "Significant", "flag"),
+        Column("significant", "Signif.", "flag"),
     )
 
 
@@ -71,7 +74,7 @@ def gene_table(genes: Any) -> Table:
     return _ranked(
         genes.top(GENE_ROWS),
         Column("gene", "Gene", "name"),
-        Column("statistic", "Statistic", ".4g"),
+        Column("statistic", "Statistic", "#.4g"),
         Column("pvalue", "p", "p"),
         Column("pfer", "PFER", ",.2f"),
         Column("fdr", "FDR", "p"),

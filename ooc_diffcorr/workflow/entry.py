@@ -141,7 +141,7 @@ def _check_later_steps(data: Dataset, options: Options, steps: dict[str, Step]) 
 
 @contextmanager
 def _optional(kind: str, result: RunResult) -> Iterator[None]:
-    """Clustering and enrichment depend on what the tests find, so they may turn out not to apply."""
+    """Clustering and enrichment depend on what is found, so they may turn out not to apply."""
     try:
         yield
     except UserError as error:

@@ -4,17 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from scipy.cluster import hierarchy
 
 from ooc_diffcorr.analysis.results import Result
+from ooc_diffcorr.clustering.algorithms import correlations
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.report.contents import Contents, part
 from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.sources import analysed_values, by_class
-from ooc_diffcorr.stats.robust import pairwise_correlations
-from ooc_diffcorr.stats.scores import MIN_SAMPLES
 
 MOST_HEATMAP_GENES = 1000
 _TOP_GENES, _MOST_NAMED = 24, 40
@@ -38,7 +36,7 @@ def pair(
     values, method = analysed_values(data, names, by, keywords)
     ax, handles = style.one_axes(ax, (5.6, 4.8)), []
     for number, (name, own) in enumerate(by_class(values.loc[names]).items()):
-        r = _correlations(own, method)[0, 1]
+        r = correlations(own.to_numpy(copy=True), method)[0, 1]
         x, y = own.dropna(axis=1).to_numpy()
         label = f"{style.literal(name, 20)}: r = {r:.2f}, n = {len(x):,}"
         look: dict[str, Any] = {"color": style.colour(number), "marker": style.marker(number)}
@@ -64,7 +62,10 @@ def heatmaps(
     `data` is as for `pair`. For a result, `genes` defaults to those of the top pairs.
     """
     values, method = analysed_values(data, _genes(data, genes), by, keywords)
-    matrices = {name: _correlations(own, method) for name, own in by_class(values).items()}
+    matrices = {
+        name: correlations(own.to_numpy(copy=True), method)
+        for name, own in by_class(values).items()
+    }
     order = _order(np.nan_to_num(np.hstack(list(matrices.values()))))
     panels = style.several_axes(axes, len(matrices), (5.4, 5), columns=2)
     labels = [style.literal(name, 18) for name in values.index[order]]
@@ -90,14 +91,6 @@ def _genes(data: Any, genes: Iterable[str] | None) -> list[str]:
             f"A heatmap takes up to {MOST_HEATMAP_GENES:,} genes, not {len(names):,}. Name fewer."
         )
     return names
-
-
-def _correlations(values: pd.DataFrame, method: str) -> np.ndarray:
-    if method == "pearson":
-        return values.T.corr(min_periods=MIN_SAMPLES).to_numpy()
-    first, second = np.indices((len(values), len(values))).reshape(2, -1)
-    r, _ = pairwise_correlations(values.to_numpy(copy=True), first, second, method)
-    return r.reshape(len(values), -1)
 
 
 def _order(profiles: np.ndarray) -> np.ndarray:

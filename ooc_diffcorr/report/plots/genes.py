@@ -20,17 +20,18 @@ def association(result: Any, genes: Iterable[str] | None = None, *, ax: Axes | N
     """Each gene's change in association against its change in level. Names the top or `genes`."""
     found = part(result, "genes")
     table = found.table.set_index("gene")
-    names = table.index[:_NAMED] if genes is None else chosen(genes, table.index, "tested")
+    names = table.index[: min(found.summary["n_significant"] or _NAMED, _NAMED)]
+    if genes is not None:
+        names = chosen(genes, table.index, "among the tested genes")
     points = -np.log10(table[["de_pvalue", "pvalue"]].fillna(1).clip(lower=1e-300))
-    ax, handles = style.one_axes(ax), []
+    ax, handles = style.one_axes(ax), list[Any]()
     groups = [
         (~table["significant"], "Not significant", style.GREY, "o", 10, 0.45),
         (table["significant"], "Significant", style.ORANGE, "D", 20, 0.9),
     ]
     for which, label, colour, marker, size, alpha in groups:
-        dots = ax.scatter(
-            *points[which].to_numpy().T, size, color=colour, marker=marker, alpha=alpha, lw=0
-        )
+        x, y = points[which].to_numpy().T
+        dots = ax.scatter(x, y, size, color=colour, marker=marker, alpha=alpha, lw=0)
         dots.set(label=f"{label} ({which.sum():,})", rasterized=which.sum() > _MOST_VECTOR_POINTS)
         handles.append(dots)
     cut = max(np.log10(len(table) / found.summary["parameters"]["pfer"]), 0)
@@ -39,10 +40,12 @@ def association(result: Any, genes: Iterable[str] | None = None, *, ax: Axes | N
     handles.append(ax.axvline(cut, label="Cut-offs", **dashes))
     ax.margins(0.09)
     if genes is not None:
-        ax.scatter(*points.loc[names].to_numpy().T, 50, facecolors="none", edgecolors=style.INK)
-    style.label_points(ax, names, points.loc[names].to_numpy())
+        x, y = points.loc[names].to_numpy().T
+        ax.scatter(x, y, 50, facecolors="none", edgecolors=style.INK)
     style.legend_above(ax, handles, 3)
-    return style.finish(ax, "Change in level, -log₁₀ p", "Change in association, -log₁₀ p")
+    style.finish(ax, "Change in level, -log₁₀ p", "Change in association, -log₁₀ p")
+    style.label_points(ax, names, points.loc[names].to_numpy())
+    return ax
 
 
 def trim_curve(result: Any, *, ax: Axes | None = None) -> Axes:
@@ -57,6 +60,6 @@ def trim_curve(result: Any, *, ax: Axes | None = None) -> Axes:
     highest = max(curve["n_significant"].max(), 1)
     ax.set_ylim(-0.03 * highest, 1.08 * highest)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.yaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     style.legend_above(ax, [line])
     return style.finish(ax, "Most changed partners ignored", "Significant genes")

@@ -75,7 +75,7 @@ def hubs(
     ]
     ax.set_yticks(rows, [style.literal(name) for name in counts.index], fontsize=9)
     ax.set_ylim(max(len(counts), 5) - 0.4, -0.6)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     style.legend_above(ax, handles[::-1])
     return style.finish(ax, label, "Gene")
 

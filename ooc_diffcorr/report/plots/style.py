@@ -1,6 +1,7 @@
 """The look that all plots share. It is set on the axes, never in the user's rcParams."""
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,14 @@ MARKERS = ("o", "^", "s", "D", "v", "P", "X", "*")
 BLUE, ORANGE = COLOURS[:2]
 INK, GREY, PALE = "#24303c", "#7b8794", "#c5d0da"
 SMALL = 8.5
+_NAME_LOOK: dict[str, Any] = {
+    "textcoords": "offset points",
+    "ha": "center",
+    "va": "center",
+    "fontsize": SMALL,
+    "color": INK,
+    "bbox": {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.4},
+}
 
 
 def colour(number: int) -> str:
@@ -25,12 +34,15 @@ def marker(number: int) -> str:
     return MARKERS[number % len(MARKERS)]
 
 
+def shortened(text: str, most: int) -> str:
+    """Cut in the middle, since names often differ only at the end."""
+    return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
+
+
 def literal(name: object, most: int = 28) -> str:
     """A user's name as a label: shortened, and safe from being read as a formula."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))
-    if len(text) > most:  # ids often differ only at the end
-        text = f"{text[: most - 9]}…{text[-8:]}"
-    return text.replace("$", r"\$")
+    return shortened(text, most).replace("$", r"\$")
 
 
 def one_axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.2)) -> Axes:
@@ -79,30 +91,19 @@ def say_empty(ax: Axes, message: str) -> Axes:
     return ax
 
 
-def label_points(ax: Axes, names: Iterable[str], points: np.ndarray) -> None:
-    """Name points in order of importance, skipping those for which there is no room."""
-    ax.autoscale_view()
-    to_points = 72 / ax.figure.dpi
-    right = ax.bbox.x1 * to_points
+def label_points(
+    ax: Axes, names: Iterable[str], points: np.ndarray, upward: Iterable[bool] | None = None
+) -> None:
+    """Name points in order of importance, above or below, skipping those without room."""
+    ax.figure.figure.draw_without_rendering()  # settles the layout, and so the room
+    places = ax.transData.transform(points) * 72 / ax.figure.dpi
     taken: list[Bbox] = []
-    for name, point, (x, y) in zip(
-        names, points, ax.transData.transform(points) * to_points, strict=True
-    ):
+    for name, point, (x, y), up in zip(names, points, places, upward or repeat(True), strict=False):
         text = literal(name, 20)
-        width, height = 0.66 * SMALL * len(text) + 2, SMALL + 2
-        for dx, dy in ((0, 10), (0, -10), (width / 2 + 6, 0), (-width / 2 - 6, 0)):
-            box = Bbox.from_bounds(x + dx - width / 2, y + dy - height / 2, width, height)
-            if box.x1 <= right and not box.count_overlaps(taken):
+        width, height = 0.68 * SMALL * len(text) + 2, SMALL + 1
+        for rise in (10, -10) if up else (-10, 10):
+            box = Bbox.from_bounds(x - width / 2, y + rise - height / 2, width, height)
+            if not box.count_overlaps(taken) and not box.count_contains(places):
                 taken.append(box)
-                ax.annotate(
-                    text,
-                    tuple(point),
-                    (dx, dy),
-                    textcoords="offset points",
-                    ha="center",
-                    va="center",
-                    fontsize=SMALL,
-                    bbox={"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.4},
-                    color=INK,
-                )
+                ax.annotate(text, tuple(point), (0, rise), **_NAME_LOOK)
                 break

@@ -1,0 +1,116 @@
+"""What the report says, and where it may be written."""
+
+import re
+import shutil
+from base64 import b64decode
+from html import unescape
+from pathlib import Path
+from xml.etree import ElementTree
+
+import matplotlib
+import pytest
+from click.testing import CliRunner
+
+import ooc_diffcorr as odc
+from ooc_diffcorr.cli.main import main
+from ooc_diffcorr.report import tables
+from ooc_diffcorr.report.page import without_credentials
+from tests.report.study import CLASSES, NAMES, study
+
+
+def report(result):
+    odc.write_report(result, "report.html")
+    return Path("report.html").read_text(encoding="utf-8")
+
+
+def words(page):
+    return " ".join(unescape(re.sub("<[^>]+>", "", page)).split())
+
+
+def test_it_is_rebuilt_the_same_from_saved_results_whatever_the_users_style(saved):
+    shutil.copytree(saved, "moved")
+    Path("moved/report.html").unlink()
+    with matplotlib.rc_context({"text.color": "white", "text.usetex": True}):
+        before = dict(matplotlib.rcParams)
+        done = CliRunner().invoke(main, ["report", "moved", "--xlsx", "--graphml"])
+        assert dict(matplotlib.rcParams) == before
+    assert done.exit_code == 0, done.output
+    assert Path("moved/report.html").read_bytes() == (saved / "report.html").read_bytes()
+    assert Path("moved/results.xlsx").exists() and Path("moved/network.graphml").exists()
+
+
+def test_it_tells_the_findings_and_methods_but_names_no_sample(saved, run):
+    page = (saved / "report.html").read_text(encoding="utf-8")
+    for phrase in (
+        f"{run.pairs.summary['n_significant']} gene pairs change their correlation",
+        "estimated from 50 permutations",
+        "200 permutations of the labels",
+        "Class-Specific Correlations of Gene Expressions",
+        "A new gene selection procedure based on the covariance distance",
+        f"ooc-diffcorr {odc.__version__}",
+    ):
+        assert phrase in words(page)
+    assert "patient" not in page
+
+
+def test_names_are_plain_text_in_the_figures(saved):
+    images = re.findall('base64,([^"]+)', (saved / "report.html").read_text(encoding="utf-8"))
+    texts = {text for i in images for text in ElementTree.fromstring(b64decode(i)).itertext()}
+    assert {*NAMES, *CLASSES} <= texts
+
+
+def test_with_nothing_significant_the_candidates_are_marked():
+    values, samples = study(list("ABC"), planted=False)
+    pairs = odc.rank_pairs(values, "class", samples=samples, method="spearman", top=30)
+    page = report(pairs)
+    assert "No pair is significant" in page and "Top candidates (not significant)" in page
+    assert page.count('<tr class="candidate">') == 30
+    assert "Spearman's correlation" in words(page) and 'id="genes"' not in page
+
+
+@pytest.mark.parametrize("kind", ["genes", "enrichment"])
+def test_a_single_result_has_a_report_of_its_own(saved, kind):
+    assert CliRunner().invoke(main, ["report", str(saved / kind), "-o", "out"]).exit_code == 0
+    sections = re.findall('<section id="([a-z]+)', Path("out/report.html").read_text("utf-8"))
+    assert sections == ["summary", kind, "methods"]
+
+
+def test_the_command_is_shown_as_text_and_without_credentials(run):
+    run.genes.summary["command"] = (
+        "ooc-diffcorr genes 'https://me:hunter2@host/x?sig=abc' --by '<u>'"
+    )
+    page = report(run.genes)
+    assert "'https://***@host/x?***' --by '<u>'" in words(page)
+    assert "hunter2" not in page and "sig=abc" not in page and "<u>" not in page
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "s3://key:SEC/RET@bucket/x",
+        "--samples=ftp://me:SEC@RET@host/x",
+        "https://me:SEC?RET@host/x",
+        "https://host/x?to=a@b&token=SECRET",
+        "zip://a.tsv::https://me:SECRET@host/a.zip",
+        "https://host/x#SECRET",
+    ],
+)
+def test_no_part_of_a_secret_survives(text):
+    assert not re.search("SEC|RET", without_credentials(text))
+    assert without_credentials("s3://bucket/x.tsv -o a@b") == "s3://bucket/x.tsv -o a@b"
+
+
+def test_a_file_of_the_users_is_never_overwritten(run):
+    Path("report.html").write_text("mine")
+    with pytest.raises(odc.UserError, match="not written by"):
+        odc.write_report(run.genes, "report.html")
+    assert Path("report.html").read_text() == "mine"
+
+
+def test_many_samples_are_thinned_and_tiny_values_keep_their_digits():
+    values, samples = study(list("ABCD"), size=400)
+    data = tables.scatter_data(
+        odc.rank_pairs(values * 1e-9, "class", samples=samples, null="normal")
+    )
+    assert data["thinned"] and {len(row) for row in data["values"]} == {1000}
+    assert all(len(set(row)) > 900 for row in data["values"])
