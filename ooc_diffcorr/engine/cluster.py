@@ -46,7 +46,7 @@ class _Watch:
 
     def workers(self) -> dict[str, dict[str, Any]]:
         info = self.connection.client.scheduler_info(n_workers=-1)
-        return dict((info or {}).get("workers", {}))
+        return dict(info.get("workers", {})) if info else {}
 
     def result(self, future: distributed.Future, heard: Callable[[Any], None]) -> Any:
         """The future's result. Meanwhile `heard` gets the workers' events, in this thread."""

@@ -1,5 +1,6 @@
 """A cluster's YAML file: dask-ctl's keys, and `scale`, `adapt` and `wait`."""
 
+import logging
 import signal
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -74,6 +75,8 @@ class ClusterFile:
             package = self.module.partition(".")[0].replace("_", "-")
             wanted = '".[hpc]", in the project folder' if "jobqueue" in package else package
             raise UserError(f"{self.path} needs {package}. Run: pip install {wanted}.") from error
+        except ValueError as error:  # dask-jobqueue sets a signal handler as it is imported
+            raise UserError(f"Import {self.module} in the main thread first ({error}).") from error
         finally:
             # Importing dask-jobqueue turns Ctrl-C into an exit that claims success.
             if signal.getsignal(signal.SIGINT) is not on_interrupt:
@@ -157,9 +160,11 @@ def _local(kwargs: dict[str, Any]) -> dict[str, Any]:
     host, _, port = str(kwargs.get("dashboard_address") or ":0").rpartition(":")
     if host not in ("", "localhost", _LOOPBACK):
         raise ValueError(f"a local cluster's dashboard listens on {_LOOPBACK} only")
-    # A task's error reaches the user through us; the workers need not print it as well.
-    defaults = {"silence_logs": 50, "protocol": "tls://" if kwargs.get("security") else "tcp://"}
-    defaults["preload"] = ["ooc_diffcorr.engine.cluster_worker"]
+    defaults = {
+        "protocol": "tls://" if kwargs.get("security") else "tcp://",
+        "preload": ["ooc_diffcorr.engine.cluster_worker"],
+        "silence_logs": logging.CRITICAL,  # a task's error reaches the user once, through us
+    }
     return defaults | kwargs | {"host": _LOOPBACK, "dashboard_address": f"{_LOOPBACK}:{port}"}
 
 

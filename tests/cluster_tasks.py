@@ -1,0 +1,54 @@
+"""Tasks that report on the worker that runs them. Workers import them by this module's name."""
+
+import os
+import time
+from pathlib import Path
+
+import distributed
+import numpy  # noqa: F401  (loads BLAS)
+import threadpoolctl
+
+from ooc_diffcorr import version
+
+
+def blas_threads(*_):
+    pools = threadpoolctl.threadpool_info()
+    return max(pool["num_threads"] for pool in pools if pool["user_api"] == "blas")
+
+
+def item_itself(job, item):
+    return item
+
+
+def die(job, item):
+    os._exit(1)
+
+
+def meet(folder, item):
+    """Ends well only if another process is running the other item at the same time."""
+    Path(folder, str(item)).touch()
+    for _ in range(2000):
+        if Path(folder, str(1 - item)).exists():
+            return os.getpid()
+        time.sleep(0.01)
+    raise TimeoutError
+
+
+def results_held(job, item):
+    return len(distributed.get_worker().data)
+
+
+def set_version(text):
+    version.__version__ = text
+
+
+class Counting:
+    """A job that notes in a file each time that it is unpacked."""
+
+    def __init__(self, log):
+        self.log = log
+
+    def __setstate__(self, state):
+        self.log = state["log"]
+        with Path(self.log).open("a") as stream:
+            stream.write("x")
