@@ -2,6 +2,7 @@
 
 import math
 import posixpath
+import re
 from typing import IO, Any
 
 import networkx as nx
@@ -17,6 +18,7 @@ from ooc_diffcorr.report.page import render
 
 WORKBOOK_PAIRS = 100_000
 _SHEET_ROWS = 1_048_575
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def write_report(result: Any, path: files.Location) -> None:
@@ -52,6 +54,10 @@ def network_writer(result: Any, top: int | None = None) -> folder.Writer:
 
     def write(stream: IO[bytes]) -> None:
         graph, counts = pairs.to_networkx(top), pairs.hubs().set_index("gene")
+        if unfit := [name for name in [*graph, *pairs.classes] if _NOT_XML.search(name)]:
+            raise UserError(
+                f"GraphML cannot hold the control character in {unfit[0]!r}. Rename it."
+            )
         nodes = counts.reindex(list(graph), fill_value=0).assign(name=list(graph))
         nx.set_node_attributes(graph, nodes.to_dict("index"))
         for *_, columns in graph.edges(data=True):

@@ -10,6 +10,7 @@ import ooc_diffcorr as odc
 from tests.report.study import NAMES, study
 
 
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 def test_the_workbook_keeps_ids_as_text_and_numbers_as_numbers(run):
     odc.write_xlsx(run, "results.xlsx")
     book = pd.read_excel("results.xlsx", None, engine="calamine", dtype=object)
@@ -37,7 +38,11 @@ def test_graphml_falls_back_on_marked_candidates_and_has_no_nan():
     assert len(edges) == 12 and not any(e["significant"] or "fdr" in e for e in edges)
 
 
-def test_graphml_needs_pairs(run):
+def test_graphml_needs_pairs_and_ids_that_xml_can_hold(run):
+    values, samples = study()
+    odd = odc.rank_pairs(values.rename({"SEPT2": "SE\x01PT2"}), "class", samples=samples)
+    with pytest.raises(odc.UserError, match="control character"):
+        odc.write_graphml(odd, "network.graphml")
     with pytest.raises(odc.UserError, match="needs a pairs result"):
         odc.write_graphml(run.genes, "network.graphml")
 

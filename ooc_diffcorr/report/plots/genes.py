@@ -42,7 +42,7 @@ def association(result: Any, genes: Iterable[str] | None = None, *, ax: Axes | N
     if genes is not None:
         x, y = points.loc[names].to_numpy().T
         ax.scatter(x, y, 50, facecolors="none", edgecolors=style.INK)
-    style.legend_above(ax, handles, 3)
+    style.legend_above(ax, handles)
     style.finish(ax, "Change in level, -log₁₀ p", "Change in association, -log₁₀ p")
     style.label_points(ax, names, points.loc[names].to_numpy())
     return ax

@@ -48,7 +48,7 @@ def network(
     ax.scatter(places[:, 0], places[:, 1], sizes, color=style.INK, edgecolors="white", zorder=3)
     ax.margins(0.05)
     order = np.argsort(-degree, kind="stable")
-    style.legend_above(ax, _key(pairs.classes, highest, rows["significant"].all()), 5)
+    style.legend_above(ax, _key(pairs.classes, highest, rows["significant"].all()))
     # A name goes on the side that faces away from the gene's lines.
     above_partners = places[:, 1] * degree - np.bincount(codes, places[edges[:, ::-1].ravel(), 1])
     style.label_points(ax, names[order], places[order], list(above_partners[order] >= 0))

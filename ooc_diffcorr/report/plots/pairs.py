@@ -37,8 +37,10 @@ def distribution(result: Any, *, ax: Axes | None = None) -> Axes:
     if (cut := summary["qvalue_cutoff"]) is not None:
         label = f"Cut-off by the paper's q-value ({cut:.2f})"
         handles.append(ax.axvline(cut, color=style.INK, linestyle="--", linewidth=1, label=label))
-    ax.set(yscale="log", xlim=(0, edges[-1]), ylim=(0.1, 3 * max(observed.max(), theory.max())))
-    style.legend_above(ax, handles, 3 if ax.bbox.width / ax.figure.dpi > 7 else 2)
+    ax.set(
+        yscale="log", xlim=(0, 1.02 * edges[-1]), ylim=(0.1, 3 * max(observed.max(), theory.max()))
+    )
+    style.legend(ax, handles, loc="upper right")
     statistic = "|D|" if free == 1 else "√Q"
     return style.finish(ax, f"Change in correlation, {statistic}", "Gene pairs")
 

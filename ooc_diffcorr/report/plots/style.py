@@ -78,11 +78,15 @@ def finish(ax: Axes, x: str, y: str, title: str | None = None) -> Axes:
 
 def legend(ax: Axes, handles: Sequence[Any], **placing: Any) -> None:
     # Given outright, since matplotlib would skip a class whose name starts with "_".
-    ax.legend(handles, [h.get_label() for h in handles], frameon=False, fontsize=9, **placing)
+    labels = [handle.get_label() for handle in handles]
+    ax.legend(handles, labels, fontsize=9, edgecolor="none", framealpha=0.9, **placing)
 
 
-def legend_above(ax: Axes, handles: Sequence[Any], columns: int = 2) -> None:
-    legend(ax, handles, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0.2)
+def legend_above(ax: Axes, handles: Sequence[Any]) -> None:
+    """In as many columns as the axes have room for."""
+    needed = 40 + 5 * np.mean([len(handle.get_label()) for handle in handles])  # points
+    columns = max(int(ax.bbox.width * 72 / ax.figure.dpi / needed), 1)
+    legend(ax, handles, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0.3)
 
 
 def say_empty(ax: Axes, message: str) -> Axes:
