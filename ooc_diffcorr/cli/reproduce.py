@@ -3,7 +3,9 @@
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
+from ooc_diffcorr.cli import calibration
 from ooc_diffcorr.cli.options import engine_options, option, seed_option
 
 
@@ -23,7 +25,9 @@ def command(context: click.Context, output: str | None, quick: bool, **options: 
 
     The simulations need no data. The other parts run if their matrix is given.
     """
-    if context.invoked_subcommand:
+    if study := context.invoked_subcommand:
+        if ParameterSource.COMMANDLINE in map(context.get_parameter_source, context.params):
+            raise click.UsageError(f"Options before {study!r} would be ignored. Put them after it.")
         return
     if output is None:
         raise click.UsageError("Missing option '-o' / '--output'.")
@@ -35,6 +39,9 @@ def command(context: click.Context, output: str | None, quick: bool, **options: 
     for name in (name for name, given in data.items() if given is None):
         click.echo(f"Left out the parts that need --{name}.")
     click.echo(f"Wrote {len(names)} tables and figures to {output}.")
+
+
+command.add_command(calibration.command)
 
 
 def _read(name: str, options: dict[str, Any]) -> Any:

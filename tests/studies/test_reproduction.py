@@ -51,6 +51,8 @@ def test_everything_is_written_and_dlbcl_matches_the_paper(shared, tmp_path, mon
     ("arguments", "message"),
     [
         ("", "--output"),
+        ("--seed 3 calibration", "Put them after it"),
+        ("calibration", "Missing argument"),
         ("-o out --dlbcl-samples sim/samples.tsv", "--dlbcl"),
         ("-o out --dlbcl sim/expression.tsv --dlbcl-samples sim/samples.tsv", "lacks 'GENE941X'"),
         ("-o sim/samples.tsv", "is a file"),
