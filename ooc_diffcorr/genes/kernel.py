@@ -15,7 +15,7 @@ from ooc_diffcorr.stats import scores
 from ooc_diffcorr.stats.compiled import compiled
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.products import Products, largest_last
-from ooc_diffcorr.stats.scores import Sums, score_row, workspace
+from ooc_diffcorr.stats.scores import Sums, difference_row, score_row, workspace
 
 SCORES = {
     "distance": scores.DISTANCE,
@@ -124,12 +124,11 @@ def _statistics(
         for i in range(sums.cross.shape[3]):
             gene = sums.row + i
             found = out[sums.labelling + number, gene]
-            if score_row(sums, number, i, vectors, counts, own):
+            itself = rows[gene] if sums.score != scores.COVARIANCE else -1
+            mean = _squared_row(sums, number, i, itself, vectors, counts, own, squares)
+            if math.isnan(mean):
                 found[:] = np.nan
                 continue
-            if sums.score != scores.COVARIANCE:
-                vectors[:, rows[gene]] = 0  # a gene against itself
-            mean = _squared_differences(vectors, squares) / squares.size
             for k in range(len(trims)):
                 least, most = max(low[gene, k], 0.0) ** 2 / 4, high[gene, k] ** 2 / 4
                 if len(vectors) > 2:
@@ -146,27 +145,48 @@ def _statistics(
 
 
 @compiled
-def _squared_differences(vectors: np.ndarray, out: np.ndarray) -> float:
-    """Of the classes' mean vectors, with 0 for an untestable pair. Returns their sum."""
+def _squared_row(
+    sums: Sums,
+    labelling: int,
+    i: int,
+    itself: int,
+    vectors: np.ndarray,
+    counts: np.ndarray,
+    own: np.ndarray,
+    out: np.ndarray,
+) -> float:
+    """Square the differences of the classes' mean vectors, and return their mean.
+
+    An untestable pair gives 0, as does the column `itself`. NaN means: repeat this in float64.
+    """
     real, half = out.dtype.type, len(vectors) // 2
-    a, b, total = vectors[0], vectors[half], real(0)
-    if half == 1:
-        for j in range(out.size):
-            square = (a[j] - b[j]) * (a[j] - b[j])
-            out[j] = square if square > 0 else real(0)
-            total += out[j]
-        return total
+    if half == 1 and len(own) == 1:
+        if sums.fragile[labelling] and out.itemsize == 4:
+            return np.nan
+        difference_row(sums, labelling, i, 1.0, 1.0, out)
+    else:
+        if score_row(sums, labelling, i, vectors, counts, own):
+            return np.nan
+        _mean_difference(vectors, out)
+    if itself >= 0:
+        out[itself] = vectors[:, itself] = 0
+    total = real(0)
+    for j in range(out.size):
+        square = out[j] * out[j]
+        out[j] = square if square > 0 else real(0)
+        total += out[j]
+    return total / out.size
+
+
+@compiled
+def _mean_difference(vectors: np.ndarray, out: np.ndarray) -> None:
+    half = len(vectors) // 2
+    share = out.dtype.type(1 / half)
     out[:] = 0
     for group in range(half):
         a, b = vectors[group], vectors[half + group]
         for j in range(out.size):
-            out[j] += a[j] - b[j]
-    share = real(1 / half**2)
-    for j in range(out.size):
-        square = out[j] * out[j] * share
-        out[j] = square if square > 0 else real(0)
-        total += out[j]
-    return total
+            out[j] += (a[j] - b[j]) * share
 
 
 @compiled

@@ -18,13 +18,14 @@ from ooc_diffcorr.stats.compiled import compiled
 from ooc_diffcorr.stats.multiple_testing import LAMBDAS
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.products import Products, largest_last
-from ooc_diffcorr.stats.scores import FISHER_Z, R_CLIP, Sums, score_row, workspace
+from ooc_diffcorr.stats.scores import FISHER_Z, R_CLIP, Sums, difference_row, score_row, workspace
 
 # A float32 statistic is trusted to lie this close to the exact one.
 FLOAT32_MARGIN = 0.03
 
 _OFFSET = np.float32(4)
 _DROPPED_BITS = 11
+_RUN = 32  # pairs that are searched at once for one that is strong enough to keep
 _BIN_ZERO = (int(_OFFSET.view(np.int32)) >> _DROPPED_BITS) - 1
 _Z_CLIP = math.atanh(R_CLIP)
 _Z_PERFECT = _Z_CLIP - 1e-3  # the clip, less the rounding of float32
@@ -75,9 +76,12 @@ class Statistic:
             return 2 * special.ndtr(-strength)
         return special.chdtrc(self.n_classes - 1, strength**2)
 
+    def strength_at(self, pvalue: np.ndarray | float) -> np.ndarray:
+        return np.sqrt(special.chdtri(self.n_classes - 1, np.minimum(pvalue, 1)))
+
     @cached_property
     def _cuts(self) -> np.ndarray:
-        return np.sqrt(special.chdtri(self.n_classes - 1, LAMBDAS)).astype(np.float32)
+        return self.strength_at(LAMBDAS).astype(np.float32)
 
     @property
     def _trusted_z(self) -> float:
@@ -115,7 +119,7 @@ class Tally:
 
     def add(self, strengths: np.ndarray, first_cell: int) -> None:
         """Count a run of at most `width` cells, with NaN for untestable ones."""
-        bins = np.empty(len(strengths), np.uint32)
+        bins = np.zeros(len(strengths) + _RUN, np.uint32)
         _count(strengths.astype(np.float32), first_cell, bins, self.histogram[0], self.strongest)
 
     def add_perfect(self, r: np.ndarray, strengths: np.ndarray) -> None:
@@ -205,36 +209,38 @@ def _count_tile(
     z, counts, own = workspace(sums)
     height, width = sums.cross.shape[3:]
     complete = own.shape[0] == 1
-    strengths, bins = np.empty(width, np.float32), np.empty(width, np.uint32)
+    strengths, bins = np.empty(width, np.float32), np.zeros(width + _RUN, np.uint32)
     running = np.empty((3, width), z.dtype)
+    trusted_r = math.tanh(min(trusted_z, _Z_PERFECT))
     for number in range(len(sums.cross)):
         labelling = sums.labelling + number
+        doubts[labelling] |= sums.fragile[number] and z.itemsize == 4
         free = sums.sizes[number] - spent
         two_complete = complete and len(free) == 2 and free.min() > 0
-        if complete and not two_complete:
-            for group in range(len(free)):
-                counts[group] = sums.sizes[number, group]
+        factor = math.sqrt(precision / (1 / free[0] + 1 / free[1]))
+        for group in range(len(free) * complete):
+            counts[group] = sums.sizes[number, group]
         for i in range(height):
-            if doubts[labelling] or score_row(sums, number, i, z, counts, own):
-                doubts[labelling] = True
+            if doubts[labelling]:
                 break
-            if two_complete:
-                _difference(
-                    z[0], z[1], math.sqrt(precision / (1 / free[0] + 1 / free[1])), strengths
-                )
-            else:
-                _heterogeneity(z, counts, spent, precision, running, strengths)
             start = i + 1 if triangle else 0
+            if two_complete:
+                extreme = difference_row(sums, number, i, factor, trusted_r, strengths)
+            else:
+                doubts[labelling] = score_row(sums, number, i, z, counts, own)
+                _heterogeneity(z, counts, spent, precision, running, strengths)
+                extreme = strongest.keep > 0 and _any_above(z, start, math.atanh(trusted_r))
             first_cell = (sums.row + i) * (sums.column + width) + sums.column + start
             _count(strengths[start:], first_cell, bins, histograms[labelling], strongest)
-            if strongest.keep > 0 and _any_above(z, start, trusted_z):
+            if extreme and strongest.keep > 0:
+                score_row(sums, number, i, z, counts, own)
                 near = _count_perfect(z, start, strengths, trusted_z, strongest.perfect)
-                doubts[labelling] = near and z.itemsize == 4
+                doubts[labelling] |= near and z.itemsize == 4
 
 
 @compiled
 def _any_above(z: np.ndarray, start: int, limit: float) -> bool:
-    found, bound = False, z.dtype.type(min(limit, _Z_PERFECT))
+    found, bound = False, z.dtype.type(limit)
     for group in range(len(z)):
         row = z[group, start:]
         for j in range(row.size):
@@ -256,13 +262,6 @@ def _count_perfect(
         if 0 < clipped < len(z):
             perfect[min(_bin(strengths[j]), len(perfect) - 1)] += 1
     return near
-
-
-@compiled
-def _difference(a: np.ndarray, b: np.ndarray, factor: float, out: np.ndarray) -> None:
-    scale = a.dtype.type(factor)
-    for j in range(out.size):
-        out[j] = abs(a[j] - b[j]) * scale
 
 
 @compiled
@@ -316,20 +315,29 @@ def _count(
         histogram[bins[j]] += np.uint32(1)
     if strongest.keep == 0:
         return
-    for which in range(len(strongest.cuts)):
-        cut, below = strongest.cuts[which], np.int32(0)
-        for j in range(strengths.size):
-            below = np.int32(below + (strengths[j] <= cut))
-        strongest.below_cuts[which] += below
+    _count_below(strengths, strongest.cuts, strongest.below_cuts)
     cells, kept = strongest.cells, strongest.strengths
     held, floor = strongest.state[0], np.uint32(strongest.state[1])
-    for j in range(strengths.size):
-        if bins[j] >= floor:
-            cells[held], kept[held] = first_cell + j, strengths[j]
-            held += 1
+    for run in range(0, strengths.size, _RUN):
+        stop, highest = min(run + _RUN, strengths.size), np.uint32(0)
+        for j in range(_RUN):  # bins is padded: a run of fixed length is a few vector steps
+            highest = max(highest, bins[np.uint32(run + j)])
+        for j in range(run, stop if highest >= floor else run):
+            if bins[j] >= floor:
+                cells[held], kept[held] = first_cell + j, strengths[j]
+                held += 1
     strongest.state[0] = held
     if held > 2 * strongest.keep:
         _raise_floor(histogram, strongest)
+
+
+@compiled
+def _count_below(strengths: np.ndarray, cuts: np.ndarray, below_cuts: np.ndarray) -> None:
+    for which in range(len(cuts)):
+        cut, below = cuts[which], np.int32(0)
+        for j in range(strengths.size):
+            below = np.int32(below + (strengths[j] <= cut))
+        below_cuts[which] += below
 
 
 @compiled

@@ -33,9 +33,8 @@ class Block:
 
     @property
     def genes(self) -> np.ndarray:
-        return np.union1d(
-            np.arange(self.left.start, self.left.stop), np.arange(self.right.start, self.right.stop)
-        )
+        sides = sorted({self.left, self.right}, key=lambda side: side.start)
+        return np.concatenate([np.arange(side.start, side.stop) for side in sides])
 
     def pairs(self, cells: np.ndarray) -> np.ndarray:
         """The prepared genes of these cells, as 2 x pair."""

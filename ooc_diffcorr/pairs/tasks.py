@@ -126,8 +126,9 @@ def _scan(job: PairJob, block: Block, keep: int, floor: int) -> Arrays:
 def observe(job: PairJob, block: Block) -> Counted:
     """Count a block's pairs, and save its strongest: most tables need no second visit."""
     keep = max(block.n_pairs // 512, 2048)
+    floor = int(kernel.bin_of(job.statistic.strength_at(keep / block.n_pairs)))
     entry, fresh = job.cache.fetch(
-        OBSERVED, job.observed_key(block), lambda: _scan(job, block, keep, 1)
+        OBSERVED, job.observed_key(block), lambda: _scan(job, block, keep, floor)
     )
     counts = Counts(*(entry[name].copy() for name in ("histogram", "perfect", "large_pvalues")))
     return Counted(counts, fresh, not fresh)

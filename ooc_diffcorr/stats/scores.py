@@ -44,20 +44,20 @@ class Sums(NamedTuple):
     column: int
 
 
-def _atanh(r: Any) -> Any:
+def _half_log_ratio(above: Any, below: Any) -> Any:
     raise NotImplementedError("for compiled code only")
 
 
-@overload(_atanh, jit_options={"fastmath": {"contract"}, "error_model": "numpy"})
-def _choose_atanh(r: Any) -> Any:
+@overload(_half_log_ratio, jit_options={"fastmath": {"contract"}, "error_model": "numpy"})
+def _choose_half_log_ratio(above: Any, below: Any) -> Any:
     f32, i32 = np.float32, np.int32
 
-    def exact(r: Any) -> Any:
-        return 0.5 * math.log((1 + r) / (1 - r))
+    def exact(above: Any, below: Any) -> Any:
+        return 0.5 * math.log(above / below)
 
-    def vectorisable(r: Any) -> Any:
-        # Take the power of two out of (1 + r) / (1 - r); a short series then covers the rest.
-        above, below = f32(f32(1) + r), f32(f32(1) - r)
+    def vectorisable(above: Any, below: Any) -> Any:
+        # Take the power of two out of the ratio; a short series then covers the rest.
+        above, below = f32(above), f32(below)
         octaves = i32(i32(above.view(i32) - below.view(i32) + (1 << 22)) >> 23)
         above = i32(above.view(i32) - i32(octaves << 23)).view(f32)
         s = (above - below) / (above + below)
@@ -65,7 +65,18 @@ def _choose_atanh(r: Any) -> Any:
         series = f32(1) + q * (f32(1 / 3) + q * (f32(1 / 5) + q * (f32(1 / 7) + q * f32(1 / 9))))
         return f32(octaves) * f32(math.log(2) / 2) + s * series
 
-    return vectorisable if r == types.float32 else exact
+    return vectorisable if above == types.float32 else exact
+
+
+@compiled
+def _clipped(r: Any, clip: Any) -> Any:
+    r = clip if r > clip else r  # unlike min and max, this keeps NaN
+    return -clip if r < -clip else r
+
+
+@compiled
+def _root(square: Any, zero: Any) -> Any:
+    return math.sqrt(zero if square < zero else square)
 
 
 @compiled
@@ -182,22 +193,70 @@ def _remainder(sums: Sums, labelling: int, i: int, own: np.ndarray) -> None:
 
 
 @compiled
+def _terms(sums: Sums, labelling: int, group: int, i: int) -> tuple:
+    """A group's terms: those of row i's gene, then those of the tile's columns."""
+    left, right, row = sums.left[labelling, group], sums.right[labelling, group], sums.row + i
+    return (
+        (left[SCALE, row], left[SHIFT, row], left[VARIANCE, row]),
+        (right[SCALE, sums.column :], right[SHIFT, sums.column :], right[VARIANCE, sums.column :]),
+    )
+
+
+@compiled
+def _covariance(xy: Any, own: tuple, others: tuple, j: int) -> Any:
+    return xy * own[SCALE] * others[SCALE][j] - own[SHIFT] * others[SHIFT][j]
+
+
+@compiled
+def _squared_distance(xy: Any, own: tuple, others: tuple, j: int) -> Any:
+    covariance = xy * own[SCALE] * own[SCALE] - own[SHIFT] * others[SHIFT][j]
+    return own[VARIANCE] + others[VARIANCE][j] - (covariance + covariance)
+
+
+@compiled
 def _score_complete(
     sums: Sums, labelling: int, group: int, i: int, xy: np.ndarray, out: np.ndarray
 ) -> None:
-    left, right = sums.left[labelling, group], sums.right[labelling, group]
-    scale, shift = left[SCALE, sums.row + i], left[SHIFT, sums.row + i]
-    scales, shifts = right[SCALE, sums.column :], right[SHIFT, sums.column :]
+    own, others = _terms(sums, labelling, group, i)
     if sums.score == DISTANCE:
-        real = out.dtype.type
-        variance, variances = left[VARIANCE, sums.row + i], right[VARIANCE, sums.column :]
-        scale, shift = real(2) * scale * scale, real(2) * shift
         for j in range(out.size):
-            square = variance + variances[j] - (xy[j] * scale - shift * shifts[j])
-            out[j] = math.sqrt(real(0) if square < 0 else square)
+            out[j] = _root(_squared_distance(xy[j], own, others, j), out.dtype.type(0))
     else:
         for j in range(out.size):
-            out[j] = xy[j] * scale * scales[j] - shift * shifts[j]
+            out[j] = _covariance(xy[j], own, others, j)
+
+
+@compiled
+def difference_row(
+    sums: Sums, labelling: int, i: int, factor: float, limit: float, out: np.ndarray
+) -> bool:
+    """`factor` x |first score - second| for row i of two groups without gaps, in one pass.
+
+    For Fisher's z, which takes one logarithm instead of two, says if any |r| is above `limit`.
+    """
+    real, direct = sums.cross.dtype.type, sums.cross.shape[1] == 2
+    xy = sums.cross[labelling, 0, XY, i]
+    rest = sums.cross[labelling, 1, XY, i] if direct else sums.total[XY, i]
+    own_a, others_a = _terms(sums, labelling, 0, i)
+    own_b, others_b = _terms(sums, labelling, 1, i)
+    taken, scale, zero, one = real(not direct), real(factor), real(0), real(1)
+    clip, bound, n_above = real(R_CLIP), real(limit), np.int32(0)
+    if sums.score == DISTANCE:
+        for j in range(out.size):
+            a = _squared_distance(xy[j], own_a, others_a, j)
+            b = _squared_distance(rest[j] - taken * xy[j], own_b, others_b, j)
+            out[j] = abs(_root(a, zero) - _root(b, zero)) * scale
+    elif sums.score == FISHER_Z:
+        for j in range(out.size):
+            a = _clipped(_covariance(xy[j], own_a, others_a, j), clip)
+            b = _clipped(_covariance(rest[j] - taken * xy[j], own_b, others_b, j), clip)
+            n_above = np.int32(n_above + ((abs(a) > bound) | (abs(b) > bound)))
+            out[j] = abs(_half_log_ratio((one + a) * (one - b), (one - a) * (one + b))) * scale
+    else:
+        for j in range(out.size):
+            b = _covariance(rest[j] - taken * xy[j], own_b, others_b, j)
+            out[j] = abs(_covariance(xy[j], own_a, others_a, j) - b) * scale
+    return bool(n_above > 0)
 
 
 @compiled
@@ -212,7 +271,7 @@ def _score_with_gaps(
                 value = (xy[j] - x[j] * y[j] / n[j]) / (n[j] - real(1))
             else:
                 square = xx[j] + yy[j] - real(2) * xy[j] - (x[j] - y[j]) * (x[j] - y[j]) / n[j]
-                value = math.sqrt((real(0) if square < 0 else square) / (n[j] - real(1)))
+                value = _root(square / (n[j] - real(1)), real(0))
             out[j] = value if n[j] >= 2 else real(np.nan)
         return False
     least = real(FRAGILE if out.itemsize == 4 else CONSTANT)
@@ -233,10 +292,10 @@ def _score_with_gaps(
 
 @compiled
 def _to_fisher_z(row: np.ndarray) -> None:
-    clip = row.dtype.type(R_CLIP)
+    clip, one = row.dtype.type(R_CLIP), row.dtype.type(1)
     for j in range(row.size):
-        r = clip if row[j] > clip else row[j]  # unlike min and max, this keeps NaN
-        row[j] = _atanh(-clip if r < -clip else r)
+        r = _clipped(row[j], clip)
+        row[j] = _half_log_ratio(one + r, one - r)
 
 
 @compiled
