@@ -112,7 +112,8 @@ def designs():
                     len(analyse(odc.rank_genes, *data, seed=replicate, permutations=499, **options))
                 )
             print(
-                f"{make.__name__} {options}: any false pair {np.mean(pairs):.1%}, false genes {np.mean(genes):.2f}",
+                f"{make.__name__} {options}: any false pair {np.mean(pairs):.1%},",
+                f"false genes {np.mean(genes):.2f}",
                 flush=True,
             )
 

@@ -21,6 +21,7 @@ _HOMES = {
     "ClusteringResult": "clustering.result",
     "enrich": "enrichment.entry",
     "simulate": "studies.simulations",
+    "calibrate": "studies.calibration",
     "run": "workflow.entry",
     "RunResult": "workflow.result",
     "write_report": "report.exports",

@@ -9,9 +9,9 @@ from numpy.typing import DTypeLike
 
 from ooc_diffcorr.analysis.options import check_choice, check_count
 from ooc_diffcorr.engine.cache import content_key
-from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.expression import TRANSFORMS, Expression
-from ooc_diffcorr.matrix.sheet import as_text, listing, require_column
+from ooc_diffcorr.matrix.sheet import as_text, require_column
 from ooc_diffcorr.readers.entry import read
 from ooc_diffcorr.stats import rows, scores
 from ooc_diffcorr.stats.panel import Panel
@@ -55,7 +55,7 @@ def _matrix(
         classes = as_text(require_column(data.samples, by or "", "by"))
         columns = np.flatnonzero(classes == str(group))
         if not len(columns):
-            choices = listing(sorted(classes.dropna().unique()))
+            choices = listing(sorted(classes.dropna().unique()), 20)
             raise UserError(f"{by!r} has no class {group!r}. Give group= one of: {choices}.")
     if len(columns) < 2:
         raise UserError("A gene x gene matrix needs at least two samples. Give more.")

@@ -2,6 +2,7 @@
 
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import distributed
@@ -14,6 +15,12 @@ from ooc_diffcorr import version
 def blas_threads(*_):
     pools = threadpoolctl.threadpool_info()
     return max(pool["num_threads"] for pool in pools if pool["user_api"] == "blas")
+
+
+def use_blas_threads(count):
+    """In a thread that ends, since threadpoolctl obeys no other while the first one lives."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(threadpoolctl.threadpool_limits, count, "blas").result()
 
 
 def item_itself(job, item):

@@ -26,8 +26,8 @@ def analyse(kind, data=MATRIX, **keywords):
     return function(data, "class", samples=SHEET, **_OWN[kind] | keywords)
 
 
-def assert_same(found, expected, rtol=1e-12):
-    pd.testing.assert_frame_equal(found.top(10**6), expected.top(10**6), rtol=rtol)
+def assert_same(found, expected):
+    pd.testing.assert_frame_equal(found.top(10**6), expected.top(10**6), rtol=1e-12)
     assert found.summary["n_significant"] == expected.summary["n_significant"]
 
 

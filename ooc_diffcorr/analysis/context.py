@@ -21,13 +21,13 @@ from ooc_diffcorr.analysis.results import FORMAT_VERSION
 from ooc_diffcorr.engine.cache import Cache
 from ooc_diffcorr.engine.memory import Budget, parse_memory
 from ooc_diffcorr.engine.runner import Runner, open_backend
-from ooc_diffcorr.errors import DesignWarning, UserError
+from ooc_diffcorr.errors import DesignWarning, UserError, listing
 from ooc_diffcorr.matrix.dataset import Dataset
 from ooc_diffcorr.matrix.design import Design, make_design
 from ooc_diffcorr.matrix.expression import Expression, Filters, samples_that_must_express
-from ooc_diffcorr.matrix.sheet import listing
 from ooc_diffcorr.readers.entry import read
 from ooc_diffcorr.readers.lists import read_gene_list
+from ooc_diffcorr.readers.matching import UNLISTED
 from ooc_diffcorr.version import __version__
 
 _TRANSFORM_NOTES = {
@@ -117,6 +117,8 @@ class Analysis:
         left_out = [
             f"Left out {n:,} of {n_genes:,} genes with {why}." for why, n in dropped.items()
         ]
+        # The design counts these among the samples that have no class.
+        on_reading = [note for note in self.data.notes if not note.startswith(UNLISTED)]
         return {
             "format_version": FORMAT_VERSION,
             "kind": kind,
@@ -129,7 +131,7 @@ class Analysis:
             "versions": dict(_versions()),
             "dropped_genes": dict(dropped),
             "n_dropped_samples": self.data.store.n_samples - self.design.n_samples,
-            "notes": [*self.data.notes, *self.design.notes, *self.notes, *left_out],
+            "notes": [*on_reading, *self.design.notes, *self.notes, *left_out],
         }
 
 

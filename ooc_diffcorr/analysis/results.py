@@ -18,6 +18,8 @@ from ooc_diffcorr.errors import UserError
 
 FORMAT_VERSION = 1
 SUMMARY = "summary.json"
+# These are made from results, and outdated by new ones.
+EXPORTS = REPORT, WORKBOOK, NETWORK = "report.html", "results.xlsx", "network.graphml"
 _NOT_USER_TEXT = {"pattern"}
 
 
@@ -64,9 +66,8 @@ class Result(ABC):
         self.check_target(target)
         writers = self._writers()
         summary = json.dumps(self.summary | {"files": list(writers)}, indent=2, default=_plain)
-        folder.write_files(
-            target, writers | {SUMMARY: folder.text(summary + "\n")}, self.file_names
-        )
+        writers[SUMMARY] = folder.text(summary + "\n")
+        folder.write_files(target, writers, [*self.file_names, *EXPORTS])
 
     def compared(self) -> str:
         """The classes and their sizes, as a phrase."""

@@ -152,8 +152,10 @@ def analysis_options(*own: Decorator) -> Decorator:
 
 
 def typed_command() -> str:
-    """The command line, quoted for a shell."""
-    return shlex.join(["ooc-diffcorr", *sys.argv[1:]])
+    """The command line, quoted for a shell, to be saved with a result."""
+    from ooc_diffcorr.analysis.credentials import without_credentials
+
+    return shlex.join(["ooc-diffcorr", *map(without_credentials, sys.argv[1:])])
 
 
 def run_and_write(

@@ -13,8 +13,8 @@ from ooc_diffcorr.cli.options import option
 def command(source: str, output: str | None, xlsx: bool, graphml: bool) -> None:
     """Write report.html from the saved results of a run or of one analysis."""
     from ooc_diffcorr.analysis.folder import write_files
+    from ooc_diffcorr.analysis.results import NETWORK, REPORT, WORKBOOK
     from ooc_diffcorr.report import exports
-    from ooc_diffcorr.report.contents import NETWORK, REPORT, WORKBOOK
     from ooc_diffcorr.workflow.reading import read_contents
 
     contents, target = read_contents(source), output or source

@@ -15,8 +15,7 @@ from ooc_diffcorr.clustering.plan import chosen_genes, estimate, make_clusterer
 from ooc_diffcorr.clustering.result import LEVEL, ClusteringResult, condition_names
 from ooc_diffcorr.clustering.settings import ClusteringSettings
 from ooc_diffcorr.clustering.significance import pvalues, warn_of_limits
-from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.matrix.sheet import listing
+from ooc_diffcorr.errors import UserError, listing
 
 
 @overload

@@ -12,7 +12,7 @@ from ooc_diffcorr.analysis.recipe import View
 from ooc_diffcorr.clustering.algorithms import Clusterer, correlations, distances_of
 from ooc_diffcorr.clustering.settings import MAX_GENES, MIN_GENES, ClusteringSettings
 from ooc_diffcorr.clustering.significance import draws_per_task, in_batches, null_job
-from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.errors import NotApplicableError, UserError
 from ooc_diffcorr.pairs import plan as pair_plan
 from ooc_diffcorr.pairs.entry import PairSettings, compare_pairs
 from ooc_diffcorr.pairs.scope import Scope
@@ -40,7 +40,7 @@ def chosen_genes(
     values, kept, dropped = analysis.recipe(View(False)).usable(asked)
     if len(values) < MIN_GENES:
         reasons = "".join(f"; {n:,} left out with {reason}" for reason, n in dropped.items())
-        raise UserError(
+        raise NotApplicableError(
             f"Clustering needs {MIN_GENES} genes, and has {len(values)}{reasons}. Give more genes."
         )
     return asked[kept], values, dropped

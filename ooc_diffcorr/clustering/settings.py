@@ -9,8 +9,7 @@ import pandas as pd
 
 from ooc_diffcorr.analysis.options import Options, check_choice, check_count
 from ooc_diffcorr.clustering.algorithms import ALGORITHMS
-from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.matrix.sheet import listing
+from ooc_diffcorr.errors import NotApplicableError, UserError, listing
 from ooc_diffcorr.readers.lists import read_pair_list
 
 MAX_GENES, MIN_GENES = 500, 3
@@ -61,7 +60,7 @@ class ClusteringSettings:
         if self.null == "bootstrap" and restricted:
             raise UserError(
                 "--strata and --unit are rules for permuting, but the paper's bootstrap draws "
-                "every sample as if it were independent. Use --null permutation."
+                "every sample as if it were independent. Use the permutation null."
             )
         check_count("permutations", self.permutations, 1, MAX_DRAWS)
         self.permutations = self.permutations or (199 if self.reselects else 1000)
@@ -73,7 +72,7 @@ class ClusteringSettings:
 
     def ks_for(self, n_genes: int) -> tuple[int, ...]:
         if self.k and max(self.k) >= n_genes:
-            raise UserError(
+            raise NotApplicableError(
                 f"--k {max(self.k)} needs more than the {n_genes} genes that are clustered. "
                 "Use a smaller k, or more genes."
             )

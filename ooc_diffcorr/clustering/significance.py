@@ -88,5 +88,5 @@ def warn_of_limits(analysis: Analysis, settings: ClusteringSettings) -> None:
     if settings.top_pairs and not settings.reselects:
         analysis.notes.append(
             "The bootstrap ignores that these genes were picked for differing between the classes, "
-            "so its p-values are too small. The default, --null permutation, allows for that."
+            "so its p-values are too small. The default, the permutation null, allows for that."
         )

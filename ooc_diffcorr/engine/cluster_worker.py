@@ -9,6 +9,7 @@ import signal
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -97,18 +98,23 @@ class _OneBlasThread:
 
     def __init__(self) -> None:
         self._lock, self._tasks, self._limit = threading.Lock(), 0, ExitStack()
+        # threadpoolctl lets only the thread that set a limit lift it.
+        self._keeper = ThreadPoolExecutor(1)
+
+    def _set(self) -> None:
+        self._limit.enter_context(thread_pools().limit(limits=1, user_api="blas"))
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._tasks:
-                self._limit.enter_context(thread_pools().limit(limits=1, user_api="blas"))
+                self._keeper.submit(self._set).result()
             self._tasks += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._tasks -= 1
             if not self._tasks:
-                self._limit.close()
+                self._keeper.submit(self._limit.close).result()
 
 
 _ONE_BLAS_THREAD = _OneBlasThread()

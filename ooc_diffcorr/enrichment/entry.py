@@ -11,9 +11,8 @@ from ooc_diffcorr.analysis.options import check_choice, check_count, check_numbe
 from ooc_diffcorr.analysis.results import FORMAT_VERSION
 from ooc_diffcorr.enrichment.gene_sets import read_gene_sets
 from ooc_diffcorr.enrichment.result import EnrichmentResult
-from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.errors import NotApplicableError, listing
 from ooc_diffcorr.genes.result import GeneResult
-from ooc_diffcorr.matrix.sheet import listing
 from ooc_diffcorr.pairs.result import PairResult
 from ooc_diffcorr.stats.multiple_testing import benjamini_hochberg
 
@@ -101,7 +100,7 @@ def _sources(result: Any, of: str | Sequence[str] | None) -> dict[str, Any]:
     parts = [result, getattr(result, "genes", None), getattr(result, "pairs", None)]
     held = {name: p for name, kind in _SOURCES.items() for p in parts if isinstance(p, kind)}
     if not held:
-        raise UserError(
+        raise NotApplicableError(
             "Enrichment needs a result of `genes`, `pairs` or `run`. Give one of those."
         )
     asked = [of] if isinstance(of, str) else list(of or ())
@@ -137,7 +136,9 @@ def _notes_on_matching(tested: frozenset[str], listed: frozenset[str]) -> list[s
         f"{listing(sorted(listed - tested)[:3])}. {remedy}"
     )
     if not matched:
-        raise UserError(f"None of the {len(tested):,} tested genes is in any gene set. {advice}")
+        raise NotApplicableError(
+            f"None of the {len(tested):,} tested genes is in any gene set. {advice}"
+        )
     return [
         f"Hardly any ids match: {matched:,} of {len(tested):,} tested genes are in a set. {advice}"
     ]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ooc_diffcorr.analysis import folder, results
 from ooc_diffcorr.analysis.results import Result, read_table
-from ooc_diffcorr.matrix.sheet import listing
+from ooc_diffcorr.errors import listing
 
 
 @dataclass(eq=False, repr=False)

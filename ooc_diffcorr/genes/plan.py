@@ -8,7 +8,7 @@ import numpy as np
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.estimate import Estimate, seconds_for
 from ooc_diffcorr.analysis.prepared import Prepared, split_genes
-from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.genes import schedule, tasks
 from ooc_diffcorr.genes.kernel import Statistic
 from ooc_diffcorr.genes.layout import choose_layout
@@ -17,7 +17,6 @@ from ooc_diffcorr.genes.rounds import replay
 from ooc_diffcorr.genes.settings import GeneSettings
 from ooc_diffcorr.genes.tasks import GeneJob
 from ooc_diffcorr.matrix.design import MIN_CLASS_SIZE
-from ooc_diffcorr.matrix.sheet import listing
 
 _CURVE_POINTS = 20
 _ROWS_OF_OVERHEAD = 25  # what a permutation costs even when few genes are left
@@ -71,8 +70,8 @@ def _check_classes(analysis: Analysis, settings: GeneSettings) -> None:
     design = analysis.design
     if len(design.classes) > 2:
         raise UserError(
-            f"The gene test compares two classes, but {design.by!r} has {listing(design.classes)}. "
-            "Choose two with --group."
+            f"The gene test compares two classes, but {design.by!r} has "
+            f"{listing(design.classes, 20)}. Choose two with --group."
         )
     if (smallest := design.sizes.min()) < MIN_CLASS_SIZE * settings.subgroups:
         raise UserError(

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.matrix.sheet import as_text, listing
+from ooc_diffcorr.errors import UserError, listing
+from ooc_diffcorr.matrix.sheet import as_text
 
 _FACTOR = re.compile(r"factor\((.+)\)")
 _MAX_LEVELS = 1000
@@ -31,7 +31,9 @@ def covariate_matrix(
         notes.append(f"Regressed out {column_name(covariate)!r} within each class, as {reading}.")
     matrix = np.column_stack(parts)
     if len(covariates) > 1:
-        _refuse_confounding(matrix, labels, f"Together, the covariates {listing(covariates)} are")
+        _refuse_confounding(
+            matrix, labels, f"Together, the covariates {listing(covariates, 20)} are"
+        )
     return matrix, notes
 
 

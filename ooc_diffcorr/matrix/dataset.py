@@ -7,7 +7,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.store import Store
 
 
@@ -39,8 +39,8 @@ class Dataset:
         positions = self.genes.get_indexer(wanted)
         if (positions < 0).any():
             raise UserError(
-                f"The data have no gene {some(wanted[positions < 0])}. "
-                f"Use ids as the matrix has them, such as {some(self.genes, 3)}."
+                f"The data have no gene {listing(wanted[positions < 0])}. "
+                f"Use ids as the matrix has them, such as {listing(self.genes, 3)}."
             )
         distinct, back = np.unique(positions, return_inverse=True)
         return pd.DataFrame(self.store.read(distinct)[back], wanted, self.samples.index)
@@ -50,9 +50,9 @@ class Dataset:
         return [
             f"Dataset of {self.shape[0]:,} genes x {self.shape[1]:,} samples "
             f"({self.store.dtype.name} {kind}, {self.store.n_missing:,} missing)",
-            f"Genes: {some(self.genes)}",
-            f"Samples: {some(self.samples.index)}",
-            f"Sample columns: {some(self.samples.columns, 12) or 'none'}",
+            f"Genes: {listing(self.genes)}",
+            f"Samples: {listing(self.samples.index)}",
+            f"Sample columns: {listing(self.samples.columns, 12) or 'none'}",
             *self.notes,
         ]
 
@@ -62,10 +62,3 @@ class Dataset:
     def _repr_html_(self) -> str:
         title, *lines = map(escape, self._description())
         return f"<b>{title}</b><ul>{''.join(f'<li>{line}</li>' for line in lines)}</ul>"
-
-
-def some(names: Iterable[object], limit: int = 5) -> str:
-    """The first few names, quoted, for a message."""
-    names = list(names)
-    shown = ", ".join(repr(str(name)[:80]) for name in names[:limit])
-    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"

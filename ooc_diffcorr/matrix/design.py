@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.covariates import column_name, covariate_matrix
-from ooc_diffcorr.matrix.sheet import as_text, listing, require_column
+from ooc_diffcorr.matrix.sheet import as_text, require_column
 from ooc_diffcorr.stats.permutations import Permutations
 
 MIN_CLASS_SIZE = 4
@@ -115,14 +115,15 @@ def _choose_classes(text: pd.Series, by: str, groups: Sequence[object] | None) -
     named = [str(group).strip() for group in groups or ()]
     for name in named:
         if name not in present:
-            raise UserError(f"{by!r} has no class {name!r}. Choose from: {listing(present)}.")
+            raise UserError(f"{by!r} has no class {name!r}. Choose from: {listing(present, 20)}.")
         if named.count(name) > 1:
             raise UserError(f"--group names {name!r} twice. Name each class once.")
     classes = tuple(named or present)
     if len(classes) < 2:
         raise UserError(
             f"A comparison needs two classes, but has only: {listing(classes) or 'none'}. "
-            f"{by!r} holds: {listing(present) or 'no values'}. Choose other --by or --group values."
+            f"{by!r} holds: {listing(present, 20) or 'no values'}. "
+            "Choose other --by or --group values."
         )
     if len(classes) > MAX_CLASSES:
         raise UserError(

@@ -1,17 +1,8 @@
 """Looking things up in the sample table."""
 
-from collections.abc import Iterable
-
 import pandas as pd
 
-from ooc_diffcorr.errors import UserError
-
-
-def listing(names: Iterable[object], most: int = 20) -> str:
-    """The first few names, quoted, for a message."""
-    quoted = [repr(str(name)) for name in names]
-    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + rest
+from ooc_diffcorr.errors import UserError, listing
 
 
 def require_column(samples: pd.DataFrame, name: str, flag: str) -> pd.Series:
@@ -24,7 +15,7 @@ def require_column(samples: pd.DataFrame, name: str, flag: str) -> pd.Series:
         given = repr(name) if isinstance(name, str) else f"of type {type(name).__name__}"
         raise UserError(
             f"The sample table has no column {given} for {flag}. "
-            f"Choose from: {listing(samples.columns)}."
+            f"Choose from: {listing(samples.columns, 20)}."
         )
     return samples[name]
 

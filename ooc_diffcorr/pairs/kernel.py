@@ -17,7 +17,7 @@ from scipy import special
 from ooc_diffcorr.stats.compiled import compiled
 from ooc_diffcorr.stats.multiple_testing import LAMBDAS
 from ooc_diffcorr.stats.panel import Panel
-from ooc_diffcorr.stats.products import Products, largest_last
+from ooc_diffcorr.stats.products import Products
 from ooc_diffcorr.stats.scores import FISHER_Z, R_CLIP, Sums, difference_row, score_row, workspace
 
 # A float32 statistic is trusted to lie this close to the exact one.
@@ -160,10 +160,9 @@ def scan(
 
 
 def scan_permuted(
-    left: Panel, right: Panel, labels: np.ndarray, statistic: Statistic
+    left: Panel, right: Panel, groups: np.ndarray, statistic: Statistic
 ) -> np.ndarray:
-    """The histogram of many labellings together."""
-    groups = largest_last(labels, statistic.n_classes)
+    """The histogram of many labellings together. Each counts as it would on its own."""
     histograms = np.zeros((len(groups), statistic.n_bins), np.uint32)
     products = Products(
         left, right, FISHER_Z, statistic.n_classes, triangle=left is right, subtract=True

@@ -16,6 +16,7 @@ from ooc_diffcorr.pairs.scope import Block
 from ooc_diffcorr.stats.listed import listed_correlations
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.permutations import Permutations
+from ooc_diffcorr.stats.products import largest_last
 
 OBSERVED, PERMUTED = "pairs-observed", "pairs-permuted"
 _PAIRWISE_ROWS = 64
@@ -170,7 +171,8 @@ def furthest(entry: Arrays, start: int, stop: int) -> int:
 def _scan_permuted(job: PairJob, block: Block, labels: np.ndarray) -> np.ndarray:
     assert job.exchangeable is not None
     if block.listed is None:
-        return kernel.scan_permuted(*panels(job.exchangeable, block), labels, job.null_statistic)
+        groups = largest_last(labels, job.permutations.observed)
+        return kernel.scan_permuted(*panels(job.exchangeable, block), groups, job.null_statistic)
     panel, pairs = panel_of_pairs(job.exchangeable, block.listed)
     tally = Tally(job.statistic)
     for labelling in labels:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from ooc_diffcorr import files
 from ooc_diffcorr.engine.cache import Cache
-from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.matrix.dataset import Dataset, some
+from ooc_diffcorr.errors import UserError, listing
+from ooc_diffcorr.matrix.dataset import Dataset
 from ooc_diffcorr.readers import formats, ids, matching, saving
 from ooc_diffcorr.readers.arrays import matrix_digest, open_array
 from ooc_diffcorr.readers.conversions import Conversion, Converter
@@ -78,7 +78,7 @@ def convert(
 ) -> Dataset:
     """Save any input, with its sample table, as a store. Keywords are those of `read`."""
     if unknown := options.keys() - ReadOptions.__annotations__.keys():
-        raise TypeError(f"convert() has no keyword {some(sorted(unknown))}")
+        raise TypeError(f"convert() has no keyword {listing(sorted(unknown))}")
     url = files.absolute(target)
     saving.check_target(url)
     with saving.scratch_beside(url) as scratch:
@@ -165,9 +165,9 @@ def _labels_of(data: Dataset) -> Labels:
 def _notes(labels: Labels, turned: bool) -> list[str]:
     notes = ["The input was transposed, to put genes in rows."] if turned else []
     if labels.skipped:
-        notes.append(f"Annotation columns were skipped: {some(labels.skipped)}.")
+        notes.append(f"Annotation columns were skipped: {listing(labels.skipped)}.")
     if labels.summary_rows:
-        notes.append(f"Summary rows were skipped: {some(labels.summary_rows)}.")
+        notes.append(f"Summary rows were skipped: {listing(labels.summary_rows)}.")
     return [*notes, *labels.notes, *ids.date_notes(labels.genes)]
 
 

@@ -8,8 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ooc_diffcorr import files
-from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.matrix.dataset import some
+from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.store import Store, read_record
 from ooc_diffcorr.matrix.store_format import CHECKSUMS, RECORD
 from ooc_diffcorr.readers import annotated, arrays, cdt, frames, gct, geo, htseq, tenx, text
@@ -91,7 +90,7 @@ def _from_folder(
         found = converter.convert(lambda: content(parts), lambda: htseq.open_counts(url, parts))
         if others := sorted(set(names) - set(parts)):
             found.labels.notes.append(
-                f"Files that are not HTSeq counts were skipped: {some(others)}."
+                f"Files that are not HTSeq counts were skipped: {listing(others)}."
             )
         return found
     raise UserError(

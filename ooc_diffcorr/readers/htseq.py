@@ -7,8 +7,7 @@ import tempfile
 import numpy as np
 import pandas as pd
 
-from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.matrix.dataset import some
+from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.store_writer import StoreWriter
 from ooc_diffcorr.readers import text
 from ooc_diffcorr.readers.delimited import SUMMARY_ROW
@@ -37,7 +36,7 @@ def open_counts(url: str, names: list[str]) -> Source:
                 counts = _read_counts(posixpath.join(url, name))[0]
                 if len(differing := genes.symmetric_difference(counts.index)):
                     raise UserError(
-                        f"{url}: {name} and {names[0]} differ in the genes {some(differing)}. "
+                        f"{url}: {name} and {names[0]} differ in the genes {listing(differing)}. "
                         "Count all samples against one annotation, and check for a truncated file."
                     )
                 spill.write(counts.reindex(genes).to_numpy().tobytes())

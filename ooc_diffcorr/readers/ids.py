@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.matrix.dataset import some
+from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.readers.conversions import Conversion, Converter
 from ooc_diffcorr.readers.source import Labels
 
@@ -22,7 +21,7 @@ def check_ids(labels: Labels, name: str) -> None:
             )
     if repeated := _repeated(labels.samples):
         raise UserError(
-            f"{name} repeats the sample id {some(repeated)}. Give each sample its own id."
+            f"{name} repeats the sample id {listing(repeated)}. Give each sample its own id."
         )
 
 
@@ -30,7 +29,7 @@ def date_notes(genes: list[str]) -> list[str]:
     dates = _DATE.findall("\n".join(gene for gene in genes if "-" in gene))
     if not dates:
         return []
-    return [f"Gene ids that look like symbols a spreadsheet turned into dates: {some(dates)}."]
+    return [f"Gene ids that look like symbols a spreadsheet turned into dates: {listing(dates)}."]
 
 
 def without_repeats(found: Conversion, duplicates: str, converter: Converter) -> Conversion:
@@ -38,7 +37,7 @@ def without_repeats(found: Conversion, duplicates: str, converter: Converter) ->
     if duplicates == "keep":
         if not (repeated := _repeated(labels.genes)):
             return found
-        note = f"{_KEPT} with .1, .2 and so on ({len(repeated):,}): {some(repeated)}."
+        note = f"{_KEPT} with .1, .2 and so on ({len(repeated):,}): {listing(repeated)}."
         distinct = _distinct(labels.genes)
         labels = replace(labels, genes=distinct, symbols=labels.genes, notes=[*labels.notes, note])
         return replace(found, labels=labels)
@@ -46,7 +45,8 @@ def without_repeats(found: Conversion, duplicates: str, converter: Converter) ->
         return found
     notes = [note for note in labels.notes if not note.startswith(_KEPT)]
     notes.append(
-        f"Repeated gene ids were collapsed by {duplicates} ({len(repeated):,}): {some(repeated)}."
+        f"Repeated gene ids were collapsed by {duplicates} ({len(repeated):,}): "
+        f"{listing(repeated)}."
     )
     return converter.collapsed(replace(found, labels=replace(labels, notes=notes)), duplicates)
 

@@ -6,14 +6,14 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.matrix.dataset import some
+from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.readers import text
 from ooc_diffcorr.readers.columns import is_id_name, is_row_numbers, plain
 from ooc_diffcorr.readers.sheets import Grid, Sheet, other_columns
 from ooc_diffcorr.readers.source import GENES_IN_ROWS, SAMPLES_IN_ROWS, Labels
 
 NOTE = "Sample sheet: "
+UNLISTED = f"{NOTE}samples that it does not list"
 
 
 class _Finder:
@@ -80,7 +80,9 @@ def match(sheet: Sheet | Grid, labels: Labels, name: str) -> tuple[pd.DataFrame,
     ids = sheet.columns[column]
     counts = Counter(samples[at] if at >= 0 else cell for cell, at in zip(ids, found, strict=True))
     if repeated := [cell for cell, count in counts.items() if count > 1 and cell]:
-        raise UserError(f"{sheet.name} repeats the sample {some(repeated)}. Keep one row for each.")
+        raise UserError(
+            f"{sheet.name} repeats the sample {listing(repeated)}. Keep one row for each."
+        )
     rows = np.flatnonzero(found >= 0)
     table = other_columns(sheet, column).iloc[rows].set_axis(found[rows])
     table = table.reindex(range(len(samples))).set_axis(samples)
@@ -89,11 +91,11 @@ def match(sheet: Sheet | Grid, labels: Labels, name: str) -> tuple[pd.DataFrame,
     _refuse_near_misses(sheet.name, extra, absent, labels.skipped, name)
     notes = []
     if loose := [ids[row] for row in rows if ids[row] != samples[found[row]]]:
-        notes.append(f"{NOTE}ids matched by file name or in another case: {some(loose)}.")
+        notes.append(f"{NOTE}ids matched by file name or in another case: {listing(loose)}.")
     if extra:
-        notes.append(f"{NOTE}rows with no sample in the matrix ({len(extra):,}): {some(extra)}.")
+        notes.append(f"{NOTE}rows with no sample in the matrix ({len(extra):,}): {listing(extra)}.")
     if absent:
-        notes.append(f"{NOTE}samples that it does not list ({len(absent):,}): {some(absent)}.")
+        notes.append(f"{UNLISTED} ({len(absent):,}): {listing(absent)}.")
     return table, notes
 
 
@@ -114,13 +116,13 @@ def _id_column(sheet: Sheet, finder: _Finder, labels: Labels, name: str) -> tupl
         turned = not set(labels.genes).isdisjoint(shown)
         raise UserError(
             f"{sheet.name} and {name} have no sample id in common. The sheet has "
-            f"{some(shown) or 'no ids'}; the matrix has {some(labels.samples)}. "
+            f"{listing(shown) or 'no ids'}; the matrix has {listing(labels.samples)}. "
             + ("They match its rows: set --orientation." if turned else "Use the same ids in both.")
         )
     if any(not np.array_equal(found[at], found[best[0]]) for at in best):
         raise UserError(
-            f"{sheet.name}: the columns {some(names[at] for at in best)} could each be the sample "
-            "ids. Name only the right one 'sample'."
+            f"{sheet.name}: the columns {listing(names[at] for at in best)} could each be the "
+            "sample ids. Name only the right one 'sample'."
         )
     return best[0], found[best[0]]
 
@@ -131,8 +133,8 @@ def _refuse_near_misses(
     """Leaving such samples out would hide a mistake."""
     if wordy := [cell for cell in extra if cell in set(skipped)]:
         raise UserError(
-            f"{sheet} lists the sample {some(wordy)}, but in {name} that column holds text or has "
-            "the name of a gene annotation. Write NA for its gaps, or rename it."
+            f"{sheet} lists the sample {listing(wordy)}, but in {name} that column holds text or "
+            "has the name of a gene annotation. Write NA for its gaps, or rename it."
         )
     mangled = {_unmangled(sample): sample for sample in absent}
     for cell in extra:

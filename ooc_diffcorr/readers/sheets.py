@@ -9,8 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ooc_diffcorr import files
-from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.matrix.dataset import some
+from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.readers import text
 from ooc_diffcorr.readers.columns import Row, filled, is_id_name, is_row_numbers, usual_width
 from ooc_diffcorr.readers.gct import read_cls
@@ -134,5 +133,5 @@ def other_columns(sheet: Sheet, id_column: int | None) -> pd.DataFrame:
     ]
     names = [names[at] or f"column_{at + 1}" for at in kept]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise UserError(f"{sheet.name} has several columns named {some(repeated)}. Rename them.")
+        raise UserError(f"{sheet.name} has several columns named {listing(repeated)}. Rename them.")
     return sheet.table.iloc[:, kept].set_axis(names, axis=1)

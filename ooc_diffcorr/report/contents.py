@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from ooc_diffcorr.pairs.result import PairResult
 
 KINDS = ("pairs", "genes", "clustering", "enrichment")
-REPORT, WORKBOOK, NETWORK = "report.html", "results.xlsx", "network.graphml"
 
 
 @dataclass(eq=False, repr=False)

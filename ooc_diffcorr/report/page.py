@@ -1,17 +1,15 @@
 """The report: one HTML page that holds its own figures, data, style and script."""
 
-import re
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ooc_diffcorr.analysis.credentials import without_credentials
 from ooc_diffcorr.clustering.result import LEVEL
 from ooc_diffcorr.report import tables
 from ooc_diffcorr.report.contents import Contents
 from ooc_diffcorr.report.figures import MOST_PANELS, draw_figures
 from ooc_diffcorr.report.headlines import headlines
-
-_URL = re.compile(r"([a-zA-Z][\w+.-]{0,30}://)(\S+)")
 
 
 def render(contents: Contents) -> str:
@@ -52,18 +50,3 @@ def _environment() -> Environment:
 
 def _count(number: Any, noun: str = "") -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}" if noun else f"{number:,}"
-
-
-def without_credentials(text: object) -> str:
-    """Text whose URLs have lost their user, password and query, where signatures and keys go."""
-    return _URL.sub(_public_url, str(text))
-
-
-def _public_url(found: re.Match[str]) -> str:
-    scheme, rest = found.groups()
-    place, *query = re.split("[?#]", rest, maxsplit=1)
-    closing = "'" if rest.endswith("'") else ""
-    if query and "@" in query[0]:  # either side of the "?" may be part of a password
-        return f"{scheme}***{closing}"
-    _, at, place = place.rpartition("@")
-    return f"{scheme}{'***@' if at else ''}{place}{f'?***{closing}' if query else ''}"

@@ -21,9 +21,9 @@ _OPERANDS = ((0, 0), (0, 2), (2, 0), (1, 2), (2, 1), (2, 2))
 _Tile = tuple[slice, slice]
 
 
-def largest_last(labels: np.ndarray, n_groups: int) -> np.ndarray:
-    """Renumber groups by their size in the first labelling, so the largest is not multiplied."""
-    order = np.argsort(np.bincount(labels[0], minlength=n_groups), kind="stable")
+def largest_last(labels: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """Renumber groups by their size in one labelling, so that the largest is not multiplied."""
+    order = np.argsort(np.bincount(like), kind="stable")
     return np.argsort(order).astype(labels.dtype)[labels]
 
 
@@ -43,18 +43,20 @@ class Products:
     triangle: bool = False
     centred: bool = True
     subtract: bool = False  # worth it from two labellings on
+    stack: bool = False  # faster for a few left genes, but rounding then depends on the batch
 
     def sums(self, groups: np.ndarray) -> Iterator[Sums]:
         """Tiles for an array of labelling x sample. Each is valid until the next is asked for."""
         direct = self.n_groups - self.subtract
         totals = self._totals if self.subtract else None
-        batch = self._batch_size(groups, direct)
+        stacked = self.stack and self._stacks(groups, direct)
+        batch = self._batch_size(groups, direct) if stacked else 1
         rows = max(tile[0].stop - tile[0].start for tile in self._tiles)
         room = np.empty(batch * direct * self._n_sums * rows * len(self.right), self.dtype)
         for first in range(0, len(groups), batch):
             chosen = groups[first : first + batch]
             left, right, sizes, fragile = self._terms(chosen)
-            for number, cross in enumerate(self._multiply(chosen, direct, room)):
+            for number, cross in enumerate(self._multiply(chosen, direct, room, stacked)):
                 total = totals[number] if totals else cross[0, 0, :0]
                 row, column = (side.start for side in self._tiles[number])
                 yield Sums(
@@ -92,26 +94,27 @@ class Products:
         everyone = np.zeros((1, self.left.slabs[-1].stop), np.int8)
         return [cross[0, 0] for cross in self._multiply(everyone, 1, None)]
 
-    def _batch_size(self, groups: np.ndarray, direct: int) -> int:
-        """How many labellings share one product: more than one only for a few left genes.
+    def _stacks(self, groups: np.ndarray, direct: int) -> bool:
+        """Whether several labellings share one product, which pays for a few left genes.
 
         Stacked labellings multiply every sample, not just a group's, but are spared the
         gathering and the Python calls, which cost about as much as `overhead` rows.
         """
-        rows, width = len(self.left), len(self.right)
-        overhead = 24 + 40_000 // width
+        rows, overhead = len(self.left), 24 + 40_000 // len(self.right)
         share = np.mean(groups[0] < direct)
-        if rows * (direct - share) > overhead * share or rows > STRIPE:
-            return 1
+        return bool(rows * (direct - share) <= overhead * share) and rows <= STRIPE
+
+    def _batch_size(self, groups: np.ndarray, direct: int) -> int:
+        rows, width = len(self.left), len(self.right)
         room = max(STRIPE, 2**18 // width) // (rows * direct + 2 * self.n_groups)
         return int(np.clip(min(room, 2**22 // (rows * direct * groups.shape[1])), 1, len(groups)))
 
     def _multiply(
-        self, groups: np.ndarray, direct: int, room: np.ndarray | None
+        self, groups: np.ndarray, direct: int, room: np.ndarray | None, stacked: bool = False
     ) -> Iterator[np.ndarray]:
         """For each tile, an array of labelling x group x sum x row x column."""
         slabs = self.left.slabs
-        factors = self._factors(slabs[0], groups, direct)
+        factors = self._factors(slabs[0], groups, direct, stacked)
         for rows, columns in self._tiles:
             height, width = rows.stop - rows.start, columns.stop - columns.start
             shape = (len(groups), direct, self._n_sums, height, width)
@@ -120,12 +123,12 @@ class Products:
             _fill(cross, factors, rows, columns, add=False)
             for slab in slabs[1:]:  # streamed panels have a single tile
                 del factors
-                factors = self._factors(slab, groups, direct)
+                factors = self._factors(slab, groups, direct, stacked)
                 _fill(cross, factors, rows, columns, add=True)
             yield cross
 
     def _factors(
-        self, slab: slice, groups: np.ndarray, direct: int
+        self, slab: slice, groups: np.ndarray, direct: int, stacked: bool
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each group: left as operand x sample x labelling x gene, and right."""
         left = self.left.operands(slab, self.dtype, self._masked)
@@ -134,7 +137,7 @@ class Products:
         factors = []
         for group in range(direct):
             members = groups[:, slab] == group
-            if len(groups) > 1:
+            if stacked:
                 factors.append((left[:, :, None, :] * members.T[:, :, None], right))
             else:
                 mine = _gather(left, members[0])

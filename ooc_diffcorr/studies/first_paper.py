@@ -18,10 +18,9 @@ from ooc_diffcorr.clustering.algorithms import (
 )
 from ooc_diffcorr.clustering.entry import compare_clusterings
 from ooc_diffcorr.clustering.result import POOLED, ClusteringResult
-from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.dataset import Dataset
 from ooc_diffcorr.matrix.design import make_design
-from ooc_diffcorr.matrix.sheet import listing
 from ooc_diffcorr.pairs.entry import rank_pairs
 from ooc_diffcorr.pairs.result import PairResult
 from ooc_diffcorr.studies import models, published

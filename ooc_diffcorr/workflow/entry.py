@@ -16,7 +16,7 @@ from ooc_diffcorr.engine.memory import parse_memory
 from ooc_diffcorr.engine.runner import open_backend
 from ooc_diffcorr.enrichment.entry import enrich
 from ooc_diffcorr.enrichment.gene_sets import read_gene_sets
-from ooc_diffcorr.errors import DamagedStoreError, DesignWarning, UserError
+from ooc_diffcorr.errors import DesignWarning, NotApplicableError, UserError
 from ooc_diffcorr.genes.entry import rank_genes
 from ooc_diffcorr.genes.plan import make_plan
 from ooc_diffcorr.matrix.dataset import Dataset
@@ -144,8 +144,8 @@ def _optional(kind: str, result: RunResult) -> Iterator[None]:
     """Clustering and enrichment depend on what is found, so they may turn out not to apply."""
     try:
         yield
-    except UserError as error:
-        if kind in ("pairs", "genes") or not result.parts or isinstance(error, DamagedStoreError):
+    except NotApplicableError as error:
+        if not result.parts:
             raise
         result.notes.append(f"The {kind} was skipped. {error}")
 

@@ -10,9 +10,16 @@ from importlib import import_module
 
 from ooc_diffcorr import files
 from ooc_diffcorr.analysis import folder
-from ooc_diffcorr.analysis.results import FORMAT_VERSION, SUMMARY, Result, find_summary
+from ooc_diffcorr.analysis.results import (
+    EXPORTS,
+    FORMAT_VERSION,
+    REPORT,
+    SUMMARY,
+    Result,
+    find_summary,
+)
 from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.report.contents import KINDS, NETWORK, REPORT, WORKBOOK, Contents
+from ooc_diffcorr.report.contents import KINDS, Contents
 
 RUN = "run"
 _CLASSES = {
@@ -54,7 +61,7 @@ class RunResult(Contents):
 
         url = files.absolute(target)
         self.check_target(url)
-        folder.write_files(url, {}, [SUMMARY, REPORT, WORKBOOK, NETWORK])
+        folder.write_files(url, {}, [SUMMARY, *EXPORTS])
         for kind in KINDS:
             _replace(f"{url}/{kind}", kind, getattr(self, kind))
         summary = {
@@ -79,8 +86,7 @@ class RunResult(Contents):
 def _replace(url: str, kind: str, part: Result | None) -> None:
     """Write one part, or clear away what an earlier run left in its place."""
     fs, path = files.filesystem(url)
-    if fs.exists(path):
-        outdated = [] if part else [SUMMARY, *result_class(kind).file_names]
-        folder.write_files(url, {}, [*outdated, REPORT, WORKBOOK, NETWORK])
     if part is not None:
         part.write(url)
+    elif fs.exists(path):
+        folder.write_files(url, {}, [SUMMARY, *result_class(kind).file_names, *EXPORTS])

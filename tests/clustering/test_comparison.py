@@ -215,7 +215,7 @@ def test_the_command_finds_the_simulated_clusters(tmp_path):
         ({"k": 1}, "at least 2"),
         ({"k": 2.5}, "whole number"),
         ({"algorithms": "ward"}, "Choose from"),
-        ({"as_published": True, "strata": "class"}, "--null permutation"),
+        ({"as_published": True, "strata": "class"}, "the permutation null"),
         ({"genes": ["g1", "g2", "g3"], "true_clusters": {"g1": 1}}, "no cluster for 'g2'"),
         ({"true_clusters": [("g1", 1), ("g1", 2)]}, "more than one"),
     ],

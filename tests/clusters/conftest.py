@@ -6,13 +6,11 @@ LOOPBACK = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127
 
 @pytest.fixture(scope="module")
 def cluster():
-    """Two worker processes, which start with two BLAS threads each."""
-    environment = dict.fromkeys(["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "2")
+    """Two worker processes."""
     with distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
         memory_limit="2GB",
-        env=environment,
         silence_logs=50,
         **LOOPBACK,
     ) as started:

@@ -30,8 +30,9 @@ def test_processes_give_the_answer_of_threads(cluster, kind):
 
 def test_an_active_client_is_used_and_left_as_it_was(cluster):
     with distributed.Client(cluster) as client:
+        client.run(tasks.use_blas_threads, 2)
         theirs, before = client.submit(sum, [1, 2]), client.run(tasks.blas_threads)
-        assert min(before.values()) > 1 or os.cpu_count() == 1
+        assert min(before.values()) == 2
         with open_backend(None, 5, None, []) as backend:
             assert backend.client is client
             assert Runner(backend).map("", tasks.blas_threads, None, range(6)) == [1] * 6

@@ -44,6 +44,7 @@ def test_ctrl_c_stops_the_running_tasks_too():
     def endless(job, item):
         try:
             if both.wait() == 0:
+                time.sleep(0.3)  # Python can miss a signal that comes as its main thread lies down
                 os.kill(os.getpid(), signal.SIGINT)
             for _ in range(3000):
                 time.sleep(0.01)

@@ -145,5 +145,4 @@ def test_runs_with_different_settings_share_a_cache(kind):
         found = list(pool.map(lambda n: analyse(kind, permutations=n, **keywords), counts))
     for count, result in zip(counts, found, strict=True):
         alone = analyse(kind, permutations=count, cache=f"own-{count}", **keywords)
-        # A batch that was continued rounds differently, which can move a null pair by one bin.
-        assert_same(result, alone, rtol=1e-3 if kind == "pairs" else 1e-12)
+        assert_same(result, alone)

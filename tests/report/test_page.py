@@ -12,9 +12,9 @@ import pytest
 from click.testing import CliRunner
 
 import ooc_diffcorr as odc
+from ooc_diffcorr.analysis.credentials import without_credentials
 from ooc_diffcorr.cli.main import main
 from ooc_diffcorr.report import tables
-from ooc_diffcorr.report.page import without_credentials
 from tests.report.study import CLASSES, NAMES, study
 
 

@@ -8,8 +8,7 @@ import pandas as pd
 from ooc_diffcorr.analysis.context import open_analysis
 from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.analysis.results import Result
-from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.matrix.dataset import some
+from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.report.contents import Contents, part
 
 
@@ -19,7 +18,7 @@ def chosen(genes: Iterable[str] | str, known: Iterable[str], where: str) -> list
     if not names:
         raise UserError("The list of genes is empty. Name some, or leave it out.")
     if len(unknown := pd.Index(names).difference(pd.Index(known))):
-        raise UserError(f"Cannot plot {some(unknown)}: not {where}.")
+        raise UserError(f"Cannot plot {listing(unknown)}: not {where}.")
     return names
 
 
@@ -38,7 +37,7 @@ def analysed_values(
         raise UserError("Name the sample column that holds the classes, with `by`.")
     with open_analysis(source, Options.of(by, keywords)) as analysis:
         known = analysis.data.genes
-        names = chosen(genes, known, f"in the data, whose ids look like {some(known, 3)}")
+        names = chosen(genes, known, f"in the data, whose ids look like {listing(known, 3)}")
         values = analysis.values(known.get_indexer(names))
     chosen(names, values.index, "testable (constant, hardly expressed, or with too many gaps)")
     return values, analysis.options.method
