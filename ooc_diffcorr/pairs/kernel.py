@@ -6,7 +6,7 @@ makes them 1/1024 wide below 4, 1/512 wide below 12, and so on.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ooc_diffcorr.stats.compiled import compiled
+from ooc_diffcorr.stats.compiled import compiled, lean
 from ooc_diffcorr.stats.multiple_testing import LAMBDAS
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.products import Products
@@ -25,7 +25,7 @@ FLOAT32_MARGIN = 0.03
 
 _OFFSET = np.float32(4)
 _DROPPED_BITS = 11
-_RUN = 32  # pairs that are searched at once for one that is strong enough to keep
+_RUN = 64  # pairs that are searched at once for one that is strong enough to keep
 _BIN_ZERO = (int(_OFFSET.view(np.int32)) >> _DROPPED_BITS) - 1
 _Z_CLIP = math.atanh(R_CLIP)
 _Z_PERFECT = _Z_CLIP - 1e-3  # the clip, less the rounding of float32
@@ -104,7 +104,9 @@ class _Strongest(NamedTuple):
 class Tally:
     """Gathers one labelling of one block. A cell is row x width + column."""
 
-    def __init__(self, statistic: Statistic, keep: int = 0, floor: int = 1, width: int = 0) -> None:
+    def __init__(
+        self, statistic: Statistic, keep: int = 0, floor: int = 1, width: int = 0, pi0: bool = True
+    ) -> None:
         self.histogram = np.zeros((1, statistic.n_bins), np.uint32)
         room = 2 * keep + width
         self.strongest = _Strongest(
@@ -112,14 +114,14 @@ class Tally:
             np.empty(room, np.float32),
             np.array([0, floor]),
             keep,
-            statistic._cuts,
+            statistic._cuts if pi0 else statistic._cuts[:0],
             np.zeros(len(LAMBDAS), np.int64),
             np.zeros(statistic.n_bins if keep else 0, np.uint32),
         )
 
     def add(self, strengths: np.ndarray, first_cell: int) -> None:
         """Count a run of at most `width` cells, with NaN for untestable ones."""
-        bins = np.zeros(len(strengths) + _RUN, np.uint32)
+        bins = np.empty(len(strengths), np.uint32)
         _count(strengths.astype(np.float32), first_cell, bins, self.histogram[0], self.strongest)
 
     def add_perfect(self, r: np.ndarray, strengths: np.ndarray) -> None:
@@ -159,14 +161,29 @@ def scan(
     return tally
 
 
+def scan_each(
+    left: Panel, right: Panel, groups: np.ndarray, statistic: Statistic, keep: int
+) -> Iterator[Tally]:
+    """Tally many labellings in turn, for their strongest pairs."""
+    products = _permuted_products(left, right, statistic)
+    for labels in groups:
+        tally = Tally(statistic, keep, 1, len(right), pi0=False)
+        doubt = _pass(products.sums(labels[None]), products, statistic, tally.histogram, tally)
+        yield scan(left, right, labels, statistic, keep) if doubt.any() else tally
+
+
+def _permuted_products(left: Panel, right: Panel, statistic: Statistic) -> Products:
+    return Products(
+        left, right, FISHER_Z, statistic.n_classes, triangle=left is right, subtract=True
+    )
+
+
 def scan_permuted(
     left: Panel, right: Panel, groups: np.ndarray, statistic: Statistic
 ) -> np.ndarray:
     """The histogram of many labellings together. Each counts as it would on its own."""
     histograms = np.zeros((len(groups), statistic.n_bins), np.uint32)
-    products = Products(
-        left, right, FISHER_Z, statistic.n_classes, triangle=left is right, subtract=True
-    )
+    products = _permuted_products(left, right, statistic)
     doubts = _pass(products.sums(groups), products, statistic, histograms, Tally(statistic))
     del products
     for number in np.flatnonzero(doubts):
@@ -208,7 +225,7 @@ def _count_tile(
     z, counts, own = workspace(sums)
     height, width = sums.cross.shape[3:]
     complete = own.shape[0] == 1
-    strengths, bins = np.empty(width, np.float32), np.zeros(width + _RUN, np.uint32)
+    strengths, bins = np.empty(width, np.float32), np.empty(width, np.uint32)
     running = np.empty((3, width), z.dtype)
     trusted_r = math.tanh(min(trusted_z, _Z_PERFECT))
     for number in range(len(sums.cross)):
@@ -237,7 +254,7 @@ def _count_tile(
                 doubts[labelling] |= near and z.itemsize == 4
 
 
-@compiled
+@lean
 def _any_above(z: np.ndarray, start: int, limit: float) -> bool:
     found, bound = False, z.dtype.type(limit)
     for group in range(len(z)):
@@ -263,7 +280,7 @@ def _count_perfect(
     return near
 
 
-@compiled
+@lean
 def _heterogeneity(
     z: np.ndarray,
     counts: np.ndarray,
@@ -299,7 +316,7 @@ def _bin(strength: np.float32) -> np.int32:
     return np.int32((bits >> _DROPPED_BITS) - _BIN_ZERO) if strength >= 0 else np.int32(0)
 
 
-@compiled
+@lean
 def _count(
     strengths: np.ndarray,
     first_cell: int,
@@ -318,10 +335,8 @@ def _count(
     cells, kept = strongest.cells, strongest.strengths
     held, floor = strongest.state[0], np.uint32(strongest.state[1])
     for run in range(0, strengths.size, _RUN):
-        stop, highest = min(run + _RUN, strengths.size), np.uint32(0)
-        for j in range(_RUN):  # bins is padded: a run of fixed length is a few vector steps
-            highest = max(highest, bins[np.uint32(run + j)])
-        for j in range(run, stop if highest >= floor else run):
+        stop = min(run + _RUN, strengths.size)
+        for j in range(run, stop if _highest(bins[run:stop]) >= floor else run):
             if bins[j] >= floor:
                 cells[held], kept[held] = first_cell + j, strengths[j]
                 held += 1
@@ -331,6 +346,14 @@ def _count(
 
 
 @compiled
+def _highest(bins: np.ndarray) -> np.uint32:
+    highest = np.uint32(0)
+    for j in range(bins.size):
+        highest = max(highest, bins[j])
+    return highest
+
+
+@lean
 def _count_below(strengths: np.ndarray, cuts: np.ndarray, below_cuts: np.ndarray) -> None:
     for which in range(len(cuts)):
         cut, below = cuts[which], np.int32(0)

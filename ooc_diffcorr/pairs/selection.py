@@ -11,9 +11,10 @@ from ooc_diffcorr.pairs import kernel
 from ooc_diffcorr.pairs.plan import Plan, make_plan
 from ooc_diffcorr.pairs.scope import Block, Scope
 from ooc_diffcorr.pairs.tasks import PairJob, panels
+from ooc_diffcorr.stats.products import largest_last
 
 _KIND = "pairs-selected"
-_PERMUTATIONS_PER_TASK = 20
+_PERMUTATIONS_PER_TASK = 50
 _Item = tuple[Block, int, int, int]  # the permutations' start and stop, and the pairs wanted
 # For each labelling, the strengths and the 2 x pair genes of its best pairs.
 _Best = dict[int, tuple[np.ndarray, np.ndarray]]
@@ -74,8 +75,10 @@ def _best_in_block(job: PairJob, item: _Item) -> Counted:
         assert job.exchangeable is not None
         sides = panels(job.exchangeable, block)
         entry: Arrays = {}
-        for number, labels in enumerate(job.permutations.draw(start, stop), start):
-            found = kernel.scan(*sides, labels, job.null_statistic, 4 * count + 256).arrays()
+        groups = largest_last(job.permutations.draw(start, stop), job.permutations.observed)
+        tallies = kernel.scan_each(*sides, groups, job.null_statistic, 4 * count + 64)
+        for number, labels, tally in zip(range(start, stop), groups, tallies, strict=True):
+            found = tally.arrays()
             wanted = min(count, found["histogram"][1:].sum())
             if len(found["cells"]) < wanted:  # many tie at the top
                 floor = int(found["floor"][0]) - 1

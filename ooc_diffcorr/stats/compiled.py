@@ -20,14 +20,22 @@ _SHARED_CODE = xxhash.xxh32_hexdigest(Path(__file__).with_name("scores.py").read
 _log = logging.getLogger("ooc_diffcorr")
 
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile with numba, without the GIL, and keep the result on disk where that is possible."""
     function.__qualname__ += f"_{_SHARED_CODE}"
-    options: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    options |= {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable
         return numba.njit(**options)(function)
+
+
+def lean(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`compiled`, for code that runs on every row and allocates nothing.
+
+    Its slices are not reference-counted, which would cost as much as a pass over a row.
+    """
+    return compiled(function, _nrt=False)
 
 
 @cache

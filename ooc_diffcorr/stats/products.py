@@ -52,7 +52,7 @@ class Products:
         stacked = self.stack and self._stacks(groups, direct)
         batch = self._batch_size(groups, direct) if stacked else 1
         rows = max(tile[0].stop - tile[0].start for tile in self._tiles)
-        room = np.empty(batch * direct * self._n_sums * rows * len(self.right), self.dtype)
+        room = _aligned(batch * direct * self._n_sums * rows * len(self.right), self.dtype)
         for first in range(0, len(groups), batch):
             chosen = groups[first : first + batch]
             left, right, sizes, fragile = self._terms(chosen)
@@ -119,7 +119,7 @@ class Products:
             height, width = rows.stop - rows.start, columns.stop - columns.start
             shape = (len(groups), direct, self._n_sums, height, width)
             size = int(np.prod(shape))
-            cross = (np.empty(size, self.dtype) if room is None else room[:size]).reshape(shape)
+            cross = (_aligned(size, self.dtype) if room is None else room[:size]).reshape(shape)
             _fill(cross, factors, rows, columns, add=False)
             for slab in slabs[1:]:  # streamed panels have a single tile
                 del factors
@@ -161,6 +161,13 @@ class Products:
 
         left = of(self.left)
         return left, left if self.left is self.right else of(self.right), sizes, fragile
+
+
+def _aligned(size: int, dtype: DTypeLike) -> np.ndarray:
+    """An empty array that starts on a cache line, so that no vector load straddles two."""
+    length = size * np.dtype(dtype).itemsize
+    raw = np.empty(length + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:length].view(dtype)
 
 
 def _gather(operands: np.ndarray, members: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ooc_diffcorr.stats.compiled import compiled
+from ooc_diffcorr.stats.compiled import compiled, lean
 from ooc_diffcorr.stats.scores import MIN_SAMPLES
 
 # The variance of Fisher's z is this factor over (n - 3). See docs/methods.md.
@@ -52,7 +52,8 @@ def _correlate(
     x, y = np.empty(width), np.empty(width)
     for pair in range(len(first)):
         i, j = first[pair], second[pair]
-        x[:], y[:] = 0, 0
+        for k in range(width):
+            x[k] = y[k] = 0
         n[pair] = _score(values[i], order[i], values[j], ranks, shared, ascending, x)
         _score(values[j], order[j], values[i], ranks, shared, ascending, y)
         xy = xx = yy = 0.0
@@ -63,7 +64,7 @@ def _correlate(
         r[pair] = xy / math.sqrt(xx * yy) if n[pair] >= MIN_SAMPLES and xx * yy > 0 else np.nan
 
 
-@compiled
+@lean
 def _score(
     x: np.ndarray,
     order: np.ndarray,
@@ -74,51 +75,65 @@ def _score(
     out: np.ndarray,
 ) -> int:
     """Score x on the samples that it shares with its partner, and return their number."""
-    n = 0
+    count = np.uint64(0)  # unsigned indices need no check for negative ones
     for k in range(len(order)):
-        sample = order[k]
-        shared[n], ascending[n] = sample, x[sample]
-        n += not math.isnan(x[sample] + partner[sample])
+        sample = np.uint64(order[k])
+        shared[count], ascending[count] = sample, x[sample]
+        count += np.uint64(not math.isnan(x[sample] + partner[sample]))
+    n = np.int64(count)
     if n > 0:
         if ranks:
             _to_ranks(ascending, n)
         else:
             _to_biweights(ascending, n)
     for k in range(n):
-        out[shared[k]] = ascending[k]
-    return n
+        out[np.uint64(shared[k])] = ascending[k]
+    return int(n)
 
 
 @compiled
 def _to_ranks(ascending: np.ndarray, n: int) -> None:
+    n_ties, step = 0, 1 / n
+    for k in range(n - 1):
+        n_ties += ascending[k] == ascending[k + 1]
+    if n_ties == 0:
+        for k in range(n):
+            ascending[k] = (2 * k + 1 - n) * step
+        return
     start = 0
     while start < n:
         stop = start + 1
         while stop < n and ascending[stop] == ascending[start]:
             stop += 1
         for k in range(start, stop):
-            ascending[k] = (start + stop - n) / n
+            ascending[k] = (start + stop - n) * step
         start = stop
 
 
 @compiled
 def _to_biweights(ascending: np.ndarray, n: int) -> None:
     median = (ascending[(n - 1) // 2] + ascending[n // 2]) / 2
-    # Deviations grow on both sides of the median, so merging the sides finds their median.
-    low, high = (n - 1) // 2, (n - 1) // 2 + 1
-    before = latest = 0.0
-    for _ in range(n // 2 + 1):
-        down = median - ascending[low] if low >= 0 else np.inf
-        up = ascending[high] - median if high < n else np.inf
-        before, latest = latest, min(down, up)
-        low -= down <= up
-        high += down > up
-    mad = latest if n % 2 else (before + latest) / 2
+    middle = (n + 1) // 2, n // 2 + 1
+    mad = (_reach(ascending, n, median, middle[0]) + _reach(ascending, n, median, middle[1])) / 2
     if mad > 0:
+        scale = 1 / (9 * mad)
         for k in range(n):
-            u = (ascending[k] - median) / (9 * mad)
+            u = (ascending[k] - median) * scale
             ascending[k] = 9 * u * max(1 - u * u, 0.0) ** 2
     else:  # over half of the values are equal: fall back on Pearson's scores
         mean, spread = ascending[:n].mean(), ascending[n - 1] - ascending[0]
         for k in range(n):
             ascending[k] = (ascending[k] - mean) / spread if spread > 0 else 0.0
+
+
+@compiled
+def _reach(ascending: np.ndarray, n: int, centre: float, count: int) -> float:
+    """The distance from `centre` to the farthest of its `count` nearest values."""
+    start, last = 0, n - count  # the nearest values are a run, which bisection finds
+    while start < last:
+        trial = (start + last) // 2
+        if centre - ascending[trial] > ascending[trial + count] - centre:
+            start = trial + 1
+        else:
+            last = trial
+    return float(max(centre - ascending[start], ascending[start + count - 1] - centre))

@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from ooc_diffcorr.stats.compiled import compiled
+from ooc_diffcorr.stats.compiled import compiled, lean
 
 FISHER_Z, CORRELATION, COVARIANCE, DISTANCE = range(4)
 R_CLIP = 0.9999
@@ -79,7 +79,7 @@ def _root(square: Any, zero: Any) -> Any:
     return math.sqrt(zero if square < zero else square)
 
 
-@compiled
+@lean
 def add_moments(values: np.ndarray, groups: np.ndarray, moments: np.ndarray) -> None:
     """Add each gene's sum and sum of squares, by labelling and group, in float64."""
     for start in range(0, values.shape[1], 512):
@@ -145,7 +145,7 @@ def workspace(sums: Sums) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     )
 
 
-@compiled
+@lean
 def score_row(
     sums: Sums, labelling: int, i: int, scores: np.ndarray, counts: np.ndarray, own: np.ndarray
 ) -> bool:
@@ -180,7 +180,7 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
         target[j] = source[j]
 
 
-@compiled
+@lean
 def _remainder(sums: Sums, labelling: int, i: int, own: np.ndarray) -> None:
     for which in range(own.shape[0]):
         out, whole, first = own[which], sums.total[which, i], sums.cross[labelling, 0, which, i]
@@ -192,7 +192,7 @@ def _remainder(sums: Sums, labelling: int, i: int, own: np.ndarray) -> None:
                 out[j] -= part[j]
 
 
-@compiled
+@lean
 def _terms(sums: Sums, labelling: int, group: int, i: int) -> tuple:
     """A group's terms: those of row i's gene, then those of the tile's columns."""
     left, right, row = sums.left[labelling, group], sums.right[labelling, group], sums.row + i
@@ -213,7 +213,7 @@ def _squared_distance(xy: Any, own: tuple, others: tuple, j: int) -> Any:
     return own[VARIANCE] + others[VARIANCE][j] - (covariance + covariance)
 
 
-@compiled
+@lean
 def _score_complete(
     sums: Sums, labelling: int, group: int, i: int, xy: np.ndarray, out: np.ndarray
 ) -> None:
@@ -226,7 +226,7 @@ def _score_complete(
             out[j] = _covariance(xy[j], own, others, j)
 
 
-@compiled
+@lean
 def difference_row(
     sums: Sums, labelling: int, i: int, factor: float, limit: float, out: np.ndarray
 ) -> bool:
@@ -259,7 +259,7 @@ def difference_row(
     return bool(n_above > 0)
 
 
-@compiled
+@lean
 def _score_with_gaps(
     score: int, own: np.ndarray, size_x: np.ndarray, size_y: np.ndarray, out: np.ndarray
 ) -> bool:
