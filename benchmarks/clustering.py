@@ -1,10 +1,9 @@
 """1,000 bootstraps of 20 genes, all algorithms and k: against a plain loop over the libraries.
 
 Both sides use one thread and 10 starts of K-means, and the package starts from an empty cache.
-The plain loop takes minutes, so by default it runs 50 of the bootstraps and is scaled up.
+The plain loop takes minutes, so it runs 50 of the bootstraps and is scaled up.
 """
 
-import argparse
 import tempfile
 import time
 
@@ -16,9 +15,10 @@ from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 import ooc_diffcorr as odc
+from benchmarks.harness import apart, header, row, timed
 from ooc_diffcorr.clustering.algorithms import KMEANS_STARTS
 
-BOOTSTRAPS = 1000
+BOOTSTRAPS, PLAIN_BOOTSTRAPS = 1000, 50
 
 
 def plain_indices(values: np.ndarray, starts: int) -> np.ndarray:
@@ -49,35 +49,24 @@ def plain_seconds(values: np.ndarray, count: int, starts: int) -> float:
     return (time.perf_counter() - start) * BOOTSTRAPS / count
 
 
-def package_seconds(study: object, count: int) -> float:
-    with tempfile.TemporaryDirectory() as cache:
-        start = time.perf_counter()
-        odc.compare_clusterings(
-            study.values,
-            "class",
-            samples=study.samples,
-            genes=study.values.index,
-            permutations=count,
-            workers=1,
-            cache=cache,
-            progress=False,
-        )
-        return time.perf_counter() - start
+def package(study):
+    def compare(count):
+        with tempfile.TemporaryDirectory() as cache:
+            options = {"genes": study.values.index, "permutations": count, "progress": False}
+            odc.compare_clusterings(
+                study.values, "class", samples=study.samples, workers=1, cache=cache, **options
+            )
+
+    compare(20)  # imports and compiles
+    return timed(compare, BOOTSTRAPS)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--plain-bootstraps", type=int, default=50)
-    count = parser.parse_args().plain_bootstraps
+def main():
+    header("Clustering (API, one thread)")
     study = odc.simulate("clustering", rho=0.6, n_clusters=4)
-    package_seconds(study, 20)  # imports and compiles
-    ours = package_seconds(study, BOOTSTRAPS)
-    print(f"compare_clusterings: {ours:.1f} s")
+    ours = apart(package, study)
     with threadpool_limits(1):
         for starts in (KMEANS_STARTS, 1):
-            plain = plain_seconds(study.values.to_numpy(), count, starts)
-            print(f"plain loop, K-means starts {starts}: {plain:.1f} s, ratio {plain / ours:.1f}")
-
-
-if __name__ == "__main__":
-    main()
+            plain = plain_seconds(study.values.to_numpy(), PLAIN_BOOTSTRAPS, starts)
+            against = f"a plain loop, K-means from {starts} start{'s' * (starts > 1)}"
+            row("1,000 bootstraps of 20 genes", ours, against, plain, True)

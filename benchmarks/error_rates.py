@@ -1,7 +1,7 @@
 """The figures of docs/calibration.md.
 
-python benchmarks/error_rates.py real [NAME ...]   # needs OOC_DIFFCORR_SHARED
-python benchmarks/error_rates.py designs | gaussian | variance-of-z
+python -m benchmarks.error_rates real [NAME ...]   # needs OOC_DIFFCORR_SHARED
+python -m benchmarks.error_rates designs | gaussian | variance-of-z
 """
 
 import os

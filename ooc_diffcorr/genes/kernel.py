@@ -83,15 +83,14 @@ class Statistic:
     ) -> np.ndarray:
         """Labelling x gene x trim. A value outside `low` to `high` is only on the right side."""
         groups = _subgroups(largest_last(labels, labels[0]), self.subgroups)
-        permuted = dtype == np.float32
         products = Products(
             genes.take(rows),
             genes,
             SCORES[self.score],
             2 * self.subgroups,
             dtype,
-            subtract=permuted,
-            stack=permuted,
+            subtract=dtype == np.float32,
+            stack=True,
         )
         out, trims = np.empty((len(labels), *low.shape)), np.array(self.trims)
         # Where the cut lay last time, relative to the row's mean. This start suits χ² values.

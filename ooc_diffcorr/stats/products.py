@@ -91,8 +91,15 @@ class Products:
 
     @cached_property
     def _totals(self) -> list[np.ndarray]:
-        everyone = np.zeros((1, self.left.slabs[-1].stop), np.int8)
-        return [cross[0, 0] for cross in self._multiply(everyone, 1, None)]
+        return [cross[0, 0] for cross in self._multiply(self._everyone, 1, None)]
+
+    @cached_property
+    def _total_moments(self) -> list[np.ndarray]:
+        return [self._moments(side, self._everyone, 1)[0, 0] for side in (0, 1)]
+
+    @property
+    def _everyone(self) -> np.ndarray:
+        return np.zeros((1, self.left.slabs[-1].stop), np.int8)
 
     def _stacks(self, groups: np.ndarray, direct: int) -> bool:
         """Whether several labellings share one product, which pays for a few left genes.
@@ -149,18 +156,25 @@ class Products:
         sizes = group_sizes(groups, self.n_groups)
         fragile = np.zeros(len(groups), bool)
 
-        def of(panel: Panel) -> np.ndarray:
-            width = 0 if self._masked else len(panel)
-            moments = np.zeros((len(groups), self.n_groups, 2, width))
-            terms = np.empty((len(groups), self.n_groups, 3, width), self.dtype)
-            for slab in () if self._masked else panel.slabs:
-                members = np.ascontiguousarray(groups[:, slab])
-                add_moments(panel.values(slab, self.dtype), members, moments)
+        def of(side: int) -> np.ndarray:
+            moments = self._moments(side, groups, self.n_groups - self.subtract)
+            if self.subtract:
+                moments[:, -1] = self._total_moments[side] - moments[:, :-1].sum(axis=1)
+            terms = np.empty((len(groups), self.n_groups, 3, moments.shape[3]), self.dtype)
             fill_terms(moments, sizes, self.score, self.centred, self.subtract, terms, fragile)
             return terms
 
-        left = of(self.left)
-        return left, left if self.left is self.right else of(self.right), sizes, fragile
+        left = of(0)
+        return left, left if self.left is self.right else of(1), sizes, fragile
+
+    def _moments(self, side: int, groups: np.ndarray, direct: int) -> np.ndarray:
+        """Labelling x group x (sum, sum of squares) x gene. With gaps the products hold them."""
+        panel = (self.left, self.right)[side]
+        moments = np.zeros((len(groups), self.n_groups, 2, 0 if self._masked else len(panel)))
+        for slab in () if self._masked else panel.slabs:
+            members = np.ascontiguousarray(groups[:, slab])
+            add_moments(panel.values(slab, self.dtype), members, direct, moments)
+        return moments
 
 
 def _aligned(size: int, dtype: DTypeLike) -> np.ndarray:

@@ -80,12 +80,14 @@ def _root(square: Any, zero: Any) -> Any:
 
 
 @lean
-def add_moments(values: np.ndarray, groups: np.ndarray, moments: np.ndarray) -> None:
-    """Add each gene's sum and sum of squares, by labelling and group, in float64."""
-    for start in range(0, values.shape[1], 512):
-        stop = min(start + 512, values.shape[1])
+def add_moments(values: np.ndarray, groups: np.ndarray, direct: int, moments: np.ndarray) -> None:
+    """Add each gene's float64 sum and sum of squares, in the first `direct` groups."""
+    for start in range(0, values.shape[1], 2048):
+        stop = min(start + 2048, values.shape[1])
         for labelling in range(groups.shape[0]):
             for sample in range(values.shape[0]):
+                if groups[labelling, sample] >= direct:
+                    continue
                 row = values[sample, start:stop]
                 first = moments[labelling, groups[labelling, sample], 0, start:stop]
                 second = moments[labelling, groups[labelling, sample], 1, start:stop]
