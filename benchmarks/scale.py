@@ -41,19 +41,23 @@ def _run(folder, command, *options):
     return timing, json.loads((folder / "out/summary.json").read_text())
 
 
-def _pairs(shape, permutations=0):
+def _pairs(shape, permutations=0, block_size=None):
     with tempfile.TemporaryDirectory() as name:
         apart(_write_store, shape, Path(name))
         null = ["--permutations", permutations] if permutations else ["--null", "normal"]
-        timing, _ = _run(Path(name), "pairs", *null)
+        timing, _ = _run(
+            Path(name), "pairs", *null, *["--block-size", block_size] * bool(block_size)
+        )
     label = f"{permutations} permutations" if permutations else "normal null"
+    label += f", blocks of {block_size:,} as in the next row" if block_size else ""
     row(f"pairs, {shape}, {label}", timing, "bare products", shape.pair_floor(permutations))
 
 
 def many_genes():
     _pairs(Shape(60_000, (500, 500)))
-    _pairs(Shape(60_000, (500, 500)), 10)
+    _pairs(Shape(60_000, (500, 500)), 50)
     _pairs(Shape(31_623))
+    _pairs(Shape(31_623), block_size=4096)
     _pairs(Shape(100_000))
 
 
@@ -118,11 +122,11 @@ def many_samples():
             shape.pair_floor(),
         )
         (folder / "out").rename(folder / "pairs")
-        (folder / "genes.txt").write_text("\n".join(map(str, range(0, 10_000, 10))))
-        timing, _ = _run(folder, "genes", "--permutations", 4, "--genes", "genes.txt")
-        floor = product_seconds(1000 * shape.n_genes, 100_000 + 4 * 50_000)
+        (folder / "genes.txt").write_text("\n".join(map(str, range(512))))
+        timing, _ = _run(folder, "genes", "--permutations", 32, "--genes", "genes.txt")
+        floor = product_seconds(512 * shape.n_genes, 100_000 + 32 * 50_000)
         row(
-            f"genes, {shape}, 1,000 genes against all, 4 permutations",
+            f"genes, {shape}, 512 genes against all, 32 permutations",
             timing,
             "bare products",
             floor,

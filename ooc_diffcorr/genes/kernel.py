@@ -32,8 +32,13 @@ class Statistic:
 
     def values(self, genes: Panel, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The float64 statistic of some genes against all, as gene x trim."""
+        return self._exact(genes, rows, labels[None], 0)[0]
+
+    def _exact(
+        self, genes: Panel, rows: np.ndarray, labels: np.ndarray, planned_rows: int
+    ) -> np.ndarray:
         unbounded = np.full((len(rows), len(self.trims)), np.inf)
-        return self._evaluate(genes, rows, labels[None], -unbounded, unbounded, np.float64)[0]
+        return self._evaluate(genes, rows, labels, -unbounded, unbounded, np.float64, planned_rows)
 
     def reaches(
         self,
@@ -42,6 +47,7 @@ class Statistic:
         labels: np.ndarray,
         observed: np.ndarray,
         sd: np.ndarray,
+        planned_rows: int = 0,
     ) -> np.ndarray:
         """Labelling x gene x trim: whether the statistic is at least `observed`. Ties count.
 
@@ -53,12 +59,15 @@ class Statistic:
         tied = observed * (1 - 1e-9) - noise
         margin = self._margin(observed, unit, len(genes), labels.shape[1])
         low, high = tied - margin, tied + margin
-        found = self._evaluate(genes, rows, labels, low, high, np.float32)
+        found = self._evaluate(genes, rows, labels, low, high, np.float32, planned_rows)
         reached = (found >= high) | (tied <= 0)
         unsure = ~(reached | (found < low)).all(axis=2)
-        for number in np.flatnonzero(unsure.any(axis=1)):
-            again = np.flatnonzero(unsure[number])
-            reached[number, again] = self.values(genes, rows[again], labels[number]) >= tied[again]
+        doubted, step = np.flatnonzero(unsure.any(axis=1)), 8 if genes.streamed else 1
+        for start in range(0, len(doubted), step):  # a streamed panel is dear to read
+            some = doubted[start : start + step]
+            again = np.flatnonzero(unsure[some].any(axis=0))
+            exact = self._exact(genes, rows[again], labels[some], planned_rows)
+            reached[np.ix_(some, again)] = exact >= tied[again]
         return reached
 
     def _margin(
@@ -68,9 +77,12 @@ class Statistic:
         if self.score == "correlation":  # a correlation near ±1 loses digits in its z
             return 3e-4 * observed + 1e-2
         # Each small distance is the root of a difference of large numbers.
+        # Trimming keeps any one of them from weighing much.
+        trims = np.array(self.trims)
+        weight = 8 / np.sqrt(np.maximum(np.minimum(trims, n_genes - trims), 64))
         with np.errstate(divide="ignore", invalid="ignore"):
             cancelling = 1e-3 * n_genes * unit / (observed * math.sqrt(n_samples))
-            return 2e-4 * observed + 2e-3 * unit * (1 + cancelling)
+            return 2e-4 * observed + 2e-3 * unit * (weight + cancelling)
 
     def _evaluate(
         self,
@@ -80,6 +92,7 @@ class Statistic:
         low: np.ndarray,
         high: np.ndarray,
         dtype: DTypeLike,
+        planned_rows: int = 0,
     ) -> np.ndarray:
         """Labelling x gene x trim. A value outside `low` to `high` is only on the right side."""
         groups = _subgroups(largest_last(labels, labels[0]), self.subgroups)
@@ -91,6 +104,7 @@ class Statistic:
             dtype,
             subtract=dtype == np.float32,
             stack=True,
+            planned_rows=planned_rows,
         )
         out, trims = np.empty((len(labels), *low.shape)), np.array(self.trims)
         # Where the cut lay last time, relative to the row's mean. This start suits χ² values.

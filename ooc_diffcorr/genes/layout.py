@@ -1,6 +1,7 @@
 """How many genes are set against all others at once, given the memory."""
 
 from dataclasses import dataclass
+from itertools import product
 
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.prepared import preparation_memory
@@ -19,8 +20,10 @@ def choose_layout(analysis: Analysis, subgroups: int) -> tuple[Layout, Budget, i
     copies, n_sums = (4, 6) if store.n_missing else (1, 1)
     chosen = [analysis.options.block_size] if analysis.options.block_size else None
     layouts = [Layout(rows, n) for rows in chosen or (384, 128, 32)]
-    for rows in chosen or (2048, 1024, 512, 256, 64, 16):
-        layouts += [Layout(rows, slab) for slab in (4096, 2048, 1024, 256, 64) if slab < n]
+    # Streaming is cheapest when neither the panel nor the slab is thin.
+    sizes = product(chosen or (2048, 1024, 512, 256, 64, 16), (4096, 2048, 1024, 256, 64))
+    for rows, slab in sorted(sizes, key=lambda size: (-min(size), -size[1])):
+        layouts += [Layout(rows, slab)] * (slab < n)
 
     def cost(layout: Layout) -> tuple[int, int]:
         cells = store.n_genes * layout.slab * copies

@@ -120,7 +120,9 @@ def permute(job: GeneJob, cell: Cell) -> Counted:
         for chosen in job.panels_of(wanted[done[wanted] == start]):
             assert job.targets is not None and job.sd is not None
             own = genes[chosen]
-            found = job.statistic.reaches(job.panel, own, labels, job.targets[own], job.sd[own])
+            found = job.statistic.reaches(
+                job.panel, own, labels, job.targets[own], job.sd[own], job.layout.rows
+            )
             reached[chosen, :, start:length], done[chosen] = found.transpose(1, 2, 0), length
     if fresh := len(behind) > 0:
         entry = {"genes": genes, "done": done, "reached": np.packbits(reached, axis=2)}

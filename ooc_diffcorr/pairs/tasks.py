@@ -45,7 +45,7 @@ class PairJob:
     @property
     def batch(self) -> int:
         """Permutations in one task: enough to amortise the block's total product."""
-        return 50 if self.statistic.n_samples <= 500 else 10
+        return 50 if self.statistic.n_samples <= 4000 else 10
 
     @cached_property
     def _observed_base(self) -> str:

@@ -7,6 +7,7 @@ is never multiplied: its sums are the total minus the others'.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -44,13 +45,14 @@ class Products:
     centred: bool = True
     subtract: bool = False  # worth it from two labellings on
     stack: bool = False  # faster for a few left genes, but rounding then depends on the batch
+    planned_rows: int = 0  # left genes that memory was set aside for, if more than there are
 
     def sums(self, groups: np.ndarray) -> Iterator[Sums]:
         """Tiles for an array of labelling x sample. Each is valid until the next is asked for."""
         direct = self.n_groups - self.subtract
         totals = self._totals if self.subtract else None
         stacked = self.stack and self._stacks(groups, direct)
-        batch = self._batch_size(groups, direct) if stacked else 1
+        batch = self._batch_size(groups, direct, stacked)
         rows = max(tile[0].stop - tile[0].start for tile in self._tiles)
         room = _aligned(batch * direct * self._n_sums * rows * len(self.right), self.dtype)
         for first in range(0, len(groups), batch):
@@ -111,8 +113,14 @@ class Products:
         share = np.mean(groups[0] < direct)
         return bool(rows * (direct - share) <= overhead * share) and rows <= STRIPE
 
-    def _batch_size(self, groups: np.ndarray, direct: int) -> int:
+    def _batch_size(self, groups: np.ndarray, direct: int, stacked: bool) -> int:
         rows, width = len(self.left), len(self.right)
+        if self.left.streamed:
+            # One reading serves as many labellings as fit into the room of a float64 repeat.
+            planned = 8 * self.n_groups * max(self.planned_rows, rows)
+            return min(planned // (np.dtype(self.dtype).itemsize * direct * rows), len(groups))
+        if not stacked:
+            return 1
         room = max(STRIPE, 2**18 // width) // (rows * direct + 2 * self.n_groups)
         return int(np.clip(min(room, 2**22 // (rows * direct * groups.shape[1])), 1, len(groups)))
 
@@ -121,35 +129,36 @@ class Products:
     ) -> Iterator[np.ndarray]:
         """For each tile, an array of labelling x group x sum x row x column."""
         slabs = self.left.slabs
-        factors = self._factors(slabs[0], groups, direct, stacked)
-        for rows, columns in self._tiles:
+        kept = (
+            None if self.left.streamed else list(self._factors(slabs[0], groups, direct, stacked))
+        )
+        for rows, columns in self._tiles:  # streamed panels have a single tile
             height, width = rows.stop - rows.start, columns.stop - columns.start
             shape = (len(groups), direct, self._n_sums, height, width)
             size = int(np.prod(shape))
             cross = (_aligned(size, self.dtype) if room is None else room[:size]).reshape(shape)
-            _fill(cross, factors, rows, columns, add=False)
-            for slab in slabs[1:]:  # streamed panels have a single tile
-                del factors
-                factors = self._factors(slab, groups, direct, stacked)
-                _fill(cross, factors, rows, columns, add=True)
+            for slab in slabs:
+                for place, left, right in kept or self._factors(slab, groups, direct, stacked):
+                    _fill(cross[place], left[..., rows], right[..., columns], add=slab.start > 0)
             yield cross
 
     def _factors(
         self, slab: slice, groups: np.ndarray, direct: int, stacked: bool
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each group: left as operand x sample x labelling x gene, and right."""
+    ) -> Iterator[tuple[tuple[slice, int], np.ndarray, np.ndarray]]:
+        """Some labellings and a group; left as operand x sample x labelling x gene; and right."""
         left = self.left.operands(slab, self.dtype, self._masked)
         same = self.left is self.right
         right = left if same else self.right.operands(slab, self.dtype, self._masked)
-        factors = []
-        for group in range(direct):
-            members = groups[:, slab] == group
+        step = max(STRIPE // len(self.left), 1) if stacked else 1
+        for first, group in product(range(0, len(groups), step), range(direct)):
+            some = slice(first, first + step)
+            members = groups[some, slab] == group
             if stacked:
-                factors.append((left[:, :, None, :] * members.T[:, :, None], right))
+                yield (some, group), left[:, :, None, :] * members.T[:, :, None], right
             else:
                 mine = _gather(left, members[0])
-                factors.append((mine[:, :, None, :], mine if same else _gather(right, members[0])))
-        return factors
+                theirs = mine if same else _gather(right, members[0])
+                yield (some, group), mine[:, :, None, :], theirs
 
     def _terms(self, groups: np.ndarray) -> tuple[np.ndarray, ...]:
         """The `left`, `right`, `sizes` and `fragile` of `Sums`."""
@@ -191,21 +200,14 @@ def _gather(operands: np.ndarray, members: np.ndarray) -> np.ndarray:
     return operands.take(samples, axis=1)
 
 
-def _fill(
-    cross: np.ndarray,
-    factors: list[tuple[np.ndarray, np.ndarray]],
-    rows: slice,
-    columns: slice,
-    add: bool,
-) -> None:
-    for group, (left, right) in enumerate(factors):
-        for which, (first, second) in enumerate(_OPERANDS[: cross.shape[2]]):
-            target = cross[:, group, which]
-            a = left[first, :, :, rows].reshape(left.shape[1], target[..., 0].size).T
-            b = right[second, :, columns]
-            if add:
-                target += (a @ b).reshape(target.shape)
-            elif target.flags.c_contiguous:
-                np.matmul(a, b, out=target.reshape(len(a), -1))
-            else:
-                target[...] = (a @ b).reshape(target.shape)
+def _fill(cross: np.ndarray, left: np.ndarray, right: np.ndarray, add: bool) -> None:
+    """Into labelling x sum x row x column."""
+    for which, (first, second) in enumerate(_OPERANDS[: cross.shape[1]]):
+        target = cross[:, which]
+        a, b = left[first].reshape(left.shape[1], target[..., 0].size).T, right[second]
+        if add:
+            target += (a @ b).reshape(target.shape)
+        elif target.flags.c_contiguous:
+            np.matmul(a, b, out=target.reshape(len(a), -1))
+        else:
+            target[...] = (a @ b).reshape(target.shape)
