@@ -11,18 +11,18 @@ from ooc_diffcorr.stats.robust import robust_scores
 NAMES = ("mean_difference", "de_pvalue", "variance_ratio", "variance_pvalue")
 
 
-def companions_of_band(prepared: Prepared, number: int) -> np.ndarray:
-    """NAMES x gene, for one prepared band."""
-    band, recipe = prepared.bands[number], prepared.recipe
+def companions_of(prepared: Prepared, genes: np.ndarray) -> np.ndarray:
+    """NAMES x gene, for some store positions."""
+    recipe = prepared.recipe
 
     def compute() -> Arrays:
-        values, design = recipe.expression.read(band.genes), recipe.design
+        values, design = recipe.expression.read(genes), recipe.design
         scheme = design.permutations(seed=0)
         return {
             "table": companions(values, design.spans, design.units, scheme.labels, scheme.strata)
         }
 
-    key = content_key(band.key)
+    key = content_key(recipe.identity, recipe.expression.store.digest, genes)
     return prepared.cache.fetch("genes-companions", key, compute)[0]["table"]
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from ooc_diffcorr.analysis.context import Analysis, open_analysis
 from ooc_diffcorr.analysis.estimate import Estimate
 from ooc_diffcorr.analysis.options import Options
+from ooc_diffcorr.analysis.prepared import split_genes
 from ooc_diffcorr.genes import companions, tasks
 from ooc_diffcorr.genes.plan import Plan, estimate, make_plan
 from ooc_diffcorr.genes.reducer import Exceedances
@@ -98,11 +99,10 @@ def _table(
             "significant": pvalue * len(pvalue) <= level * _ROUNDING,
         }
     )
-    bands = range(len(prepared.bands))
-    parts = analysis.runner.map(
-        "Testing levels and variances", companions.companions_of_band, prepared, bands
-    )
-    for name, column in zip(companions.NAMES, np.hstack(parts)[:, plan.tested], strict=True):
+    label, store = "Testing levels and variances", analysis.expression.store
+    runs = split_genes(store, prepared.genes[plan.tested], store.band_size)
+    parts = analysis.runner.map(label, companions.companions_of, prepared, runs)
+    for name, column in zip(companions.NAMES, np.hstack(parts), strict=True):
         table[name] = column
         if name.endswith("_pvalue"):
             table[name.replace("pvalue", "significant")] = column * len(column) <= level

@@ -38,6 +38,8 @@ def varies(values: np.ndarray) -> np.ndarray:
 
 def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Row x group, for groups of samples numbered from 0; NaN where all are gaps."""
+    if not groups.any():
+        return np.where(count(values), mean(values), np.nan)[:, None]
     order = np.argsort(groups, kind="stable")
     starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
     ordered = values[:, order]
