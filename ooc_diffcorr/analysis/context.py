@@ -54,9 +54,11 @@ class Analysis:
     def recipe(self, view: View) -> Recipe:
         return Recipe(self.expression, self.design, self.filters, view)
 
-    def exchangeable(self, scale_free: bool = True) -> View:
+    def exchangeable(self, scale_free: bool = True, null: bool = False) -> View:
         """The view whose labels can be permuted, with the chosen method and centring."""
-        return View(True, self.options.method, str(self.options.center), scale_free)
+        center = str(self.options.center)
+        sparing = null and center == "auto" and bool(self.design.lost.any())
+        return View(True, self.options.method, center, scale_free, sparing)
 
     def warn(self, message: str) -> None:
         """Say now, before the work, and again in the summary."""
@@ -168,7 +170,7 @@ def open_analysis(source: Any, options: Options) -> Iterator[Analysis]:
     with open_backend(options.cluster, options.workers, memory, needed) as backend:
         runner = Runner(backend, options.progress)
         if options.impute and data.store.n_missing:
-            expression = impute(expression, data, blocks, backend.budget)
+            expression = impute(expression, data, options.max_missing, blocks, backend.budget)
             notes.append(f"Each gap was filled with the mean of the {NEIGHBOURS} nearest genes.")
         analysis = Analysis(options, data, design, expression, filters, blocks, runner, notes)
         yield _with_components(analysis) if options.components else analysis

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
 
@@ -48,6 +49,10 @@ class Options:
         """Options from the keywords of a public function, those of `read` among them."""
         keywords = dict(keywords)
         reading = {key: keywords.pop(key) for key in ReadOptions.__annotations__ if key in keywords}
+        known = [part.name for part in fields(cls)]
+        for name in keywords.keys() - known:
+            hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1))
+            raise TypeError(f"There is no keyword {name!r}.{hint}")
         return cls(by, reading=reading, **keywords)
 
     def __post_init__(self) -> None:
@@ -63,6 +68,7 @@ class Options:
         check_number("max-missing", self.max_missing, 0, 1)
         check_count("components", self.components, 0)
         check_count("seed", self.seed, 0)
+        self.seed = self.seed or 0
         check_count("workers", self.workers, 1)
         check_count("block-size", self.block_size, 1, 8192)
 

@@ -11,7 +11,7 @@ from ooc_diffcorr.matrix.expression import Expression, Filters
 from ooc_diffcorr.stats import rows
 from ooc_diffcorr.stats.alignment import align_centres, align_spreads
 from ooc_diffcorr.stats.permutations import Permutations
-from ooc_diffcorr.stats.residuals import residuals
+from ooc_diffcorr.stats.residuals import clearly_explained, residuals
 from ooc_diffcorr.stats.robust import robust_scores
 
 
@@ -26,6 +26,9 @@ class View:
     center: str = "auto"
     # Correlations ignore scale, but do not exist for a gene that is constant in a class.
     scale_free: bool = True
+    # For a null: leave covariates in the genes that they do not clearly affect. Taking them out
+    # of every gene would break the ties of floored data in the permuted classes alone.
+    sparing: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Recipe:
             for span in self.design.spans:
                 values[:, span] = rows.centred(values[:, span])
         else:
-            if not self.design.covariates.size:  # residuals are centred already
+            if self.view.sparing or not self.design.covariates.size:  # residuals are centred
                 align_centres(values, self.design.spans, self._scheme)
             if self.view.scale_free:
                 align_spreads(values, self.design.spans, self._scheme)
@@ -76,6 +79,7 @@ class Recipe:
         failures[f"fewer than {MIN_CLASS_SIZE} values in a class"] = (
             np.min(spare, 0) < MIN_CLASS_SIZE
         )
+        original = values.copy() if self.view.sparing else values
         if self.design.covariates.size:
             self._remove_covariates(values)
         varies = np.array([rows.varies(values[:, span]) for span in spans])
@@ -87,6 +91,9 @@ class Recipe:
         for reason, failed in failures.items():
             dropped[reason] = int(np.count_nonzero(kept & failed))
             kept &= ~failed
+        if self.view.sparing:
+            spared = ~clearly_explained(original, values, spans, self.design.lost)
+            values[spared] = original[spared]
         return values if kept.all() else values[kept], kept, +dropped
 
     def _remove_covariates(self, values: np.ndarray) -> None:

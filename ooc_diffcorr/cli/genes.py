@@ -24,7 +24,11 @@ gene_options = together(
         help="Share of each gene's most changed partners to ignore.  "
         "[default: 0.5 for distance, else 0]",
     ),
-    option("--pfer", default=1.0, help="Expected number of false genes that is tolerated."),
+    option(
+        "--pfer",
+        type=float,
+        help="Expected number of false genes that is tolerated.  [default: 1, at most genes / 20]",
+    ),
     option(
         "--early-stop/--no-early-stop",
         default=True,

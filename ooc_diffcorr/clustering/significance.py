@@ -82,7 +82,7 @@ def warn_of_limits(analysis: Analysis, settings: ClusteringSettings) -> None:
         )
     elif (count + 1) * LEVEL < 1:
         analysis.warn(
-            f"With --permutations {count}, no p-value can reach {LEVEL:g}. "
+            f"With {count:,} permutations, no p-value can reach {LEVEL:g}. "
             "Leave the option out for the default."
         )
     if settings.top_pairs and not settings.reselects:

@@ -41,7 +41,7 @@ def parse_memory(memory: int | str | None) -> int | None:
     if memory is None:
         return None
     try:
-        if (size := parse_bytes(memory)) > 0:
+        if (size := parse_bytes(memory)) > 1000:  # less is a number that lacks its unit
             return size
     except ValueError:
         pass

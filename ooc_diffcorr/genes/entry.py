@@ -37,7 +37,7 @@ def rank_genes(
 
     score: "distance" (the default), "correlation" or "covariance".
     trim: the share of each gene's most changed partners to ignore; 0.5 for "distance", else 0.
-    pfer: the expected number of false genes that is tolerated; 1.
+    pfer: the expected number of false genes that is tolerated; 1, and at most genes / 20.
     permutations: of the labels; 10 x genes / pfer, and at least 10,000.
     early_stop: stop permuting a gene once it cannot be significant; True.
     subgroups: the number of vectors that each class gives; 1.
@@ -58,15 +58,18 @@ def rank_genes(
 
 def _compare_genes(analysis: Analysis, plan: Plan, settings: GeneSettings) -> GeneResult:
     job, runner, tally = plan.job, analysis.runner, plan.new_tally()
-    found = runner.map("Scoring genes", tasks.observe, job, tasks.observed_runs(job, plan.tested))
+    runs = tasks.observed_runs(job, plan.tested)
+    # On a copy of the job, so that the matrix which it loads is let go before permuting.
+    found = runner.map("Scoring genes", tasks.observe, replace(job), runs)
     observed, sd = np.zeros(tally.shape), np.zeros(job.n_genes)
     observed[plan.tested] = np.concatenate([part["statistic"] for part in found])
     sd[plan.tested] = np.concatenate([part["sd"] for part in found])
-    targets = observed * _residual_discount(analysis.design)
+    targets = observed * _residual_discount(analysis.design, job.statistic.score)
     permute_until_settled(replace(job, targets=targets, sd=sd), tally, runner)
-    table = _table(analysis, plan, observed[plan.tested, 0], tally, settings.pfer)
-    curve = _trim_curve(plan, tally, settings.pfer) if settings.trim_curve else None
+    table = _table(analysis, plan, observed[plan.tested, 0], tally)
+    curve = _trim_curve(plan, tally) if settings.trim_curve else None
     parameters = vars(settings) | {
+        "pfer": plan.pfer,
         "permutations": plan.n_permutations,
         "genes": settings.genes is not None,
     }
@@ -78,14 +81,14 @@ def _compare_genes(analysis: Analysis, plan: Plan, settings: GeneSettings) -> Ge
     return GeneResult(summary, table.iloc[order].reset_index(drop=True), tested, curve)
 
 
-def _residual_discount(design: Design) -> float:
+def _residual_discount(design: Design, score: str) -> float:
     """Covariates cost the real classes degrees of freedom, but not mixtures of their residuals."""
-    free = design.sizes - 1
+    free = design.sizes - (3 if score == "correlation" else 1)
     return float(np.sqrt((1 / free).sum() / (1 / (free - design.lost)).sum()))
 
 
 def _table(
-    analysis: Analysis, plan: Plan, statistic: np.ndarray, tally: Exceedances, level: float
+    analysis: Analysis, plan: Plan, statistic: np.ndarray, tally: Exceedances
 ) -> pd.DataFrame:
     prepared, pvalue = plan.job.prepared, tally.pvalues()[:, 0]
     table = pd.DataFrame(
@@ -96,7 +99,7 @@ def _table(
             "n_permutations": tally.seen[plan.tested, 0],
             "pfer": pvalue * len(pvalue),
             "fdr": benjamini_hochberg(pvalue),
-            "significant": pvalue * len(pvalue) <= level * _ROUNDING,
+            "significant": pvalue * len(pvalue) <= plan.pfer * _ROUNDING,
         }
     )
     label, store = "Testing levels and variances", analysis.expression.store
@@ -105,13 +108,13 @@ def _table(
     for name, column in zip(companions.NAMES, np.hstack(parts), strict=True):
         table[name] = column
         if name.endswith("_pvalue"):
-            table[name.replace("pvalue", "significant")] = column * len(column) <= level
+            table[name.replace("pvalue", "significant")] = column * len(column) <= plan.pfer
     return table
 
 
-def _trim_curve(plan: Plan, tally: Exceedances, level: float) -> pd.DataFrame:
+def _trim_curve(plan: Plan, tally: Exceedances) -> pd.DataFrame:
     trims, pvalues = np.array(plan.job.statistic.trims), tally.pvalues()
-    counts = (pvalues * len(pvalues) <= level * _ROUNDING).sum(axis=0)
+    counts = (pvalues * len(pvalues) <= plan.pfer * _ROUNDING).sum(axis=0)
     curve = pd.DataFrame(
         {"n_trimmed": trims, "trim": trims / plan.job.n_genes, "n_significant": counts}
     )

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.estimate import Estimate, seconds_for
 from ooc_diffcorr.analysis.prepared import Prepared, split_genes
+from ooc_diffcorr.analysis.recipe import View
 from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.genes import schedule, tasks
 from ooc_diffcorr.genes.kernel import Statistic
@@ -26,6 +28,7 @@ _ROWS_OF_OVERHEAD = 25  # what a permutation costs even when few genes are left
 class Plan:
     job: GeneJob  # its first trim is the test's; any others are the curve's
     tested: np.ndarray  # prepared genes
+    pfer: float
     n_permutations: int
     stop_at: int | None
     memory: int
@@ -44,25 +47,32 @@ def make_plan(analysis: Analysis, settings: GeneSettings, dry_run: bool = False)
     store = analysis.expression.store
     wanted = None if settings.genes is None else analysis.find_genes(settings.genes, "--genes")
     layout, analysis.runner.backend.budget, memory = choose_layout(analysis, settings.subgroups)
-    recipe = analysis.recipe(analysis.exchangeable(scale_free=settings.score == "correlation"))
     runs = split_genes(store, np.arange(store.n_genes), store.band_size)
-    prepared = Prepared.plan(recipe, analysis.cache, layout.slab, runs)
-    prepared = prepared.peek() if dry_run else prepared.build(analysis.runner)
+
+    @cache
+    def prepare(view: View) -> Prepared:
+        planned = Prepared.plan(analysis.recipe(view), analysis.cache, layout.slab, runs)
+        return planned.peek() if dry_run else planned.build(analysis.runner)
+
+    scale_free = settings.score == "correlation"
+    prepared, null = (prepare(analysis.exchangeable(scale_free, null)) for null in (False, True))
     analysis.require_genes(len(prepared.genes), prepared.dropped)
     tested = np.flatnonzero(np.isin(prepared.genes, prepared.genes if wanted is None else wanted))
     if not len(tested):
         raise UserError(
             "None of --genes can be tested: they are constant or filtered out. List others."
         )
-    asked = settings.permutations or max(10_000, math.ceil(10 * len(tested) / settings.pfer))
+    # Among a handful of genes, one expected false gene would let any p-value pass.
+    pfer = settings.pfer or min(1.0, len(tested) / 20)
+    asked = settings.permutations or max(10_000, math.ceil(10 * len(tested) / pfer))
     permutations, count = analysis.design.permutations(analysis.options.seed).at_most(asked)
     statistic = Statistic(
         str(settings.score), _trims(settings, len(prepared.genes)), settings.subgroups
     )
-    stop_at = stopping_count(count, len(tested), settings.pfer, permutations.exhaustive)
-    job = GeneJob(prepared, statistic, permutations, layout)
-    plan = Plan(job, tested, count, stop_at if settings.early_stop else None, memory)
-    _warn_of_few_permutations(analysis, plan, settings.pfer)
+    stop_at = stopping_count(count, len(tested), pfer, permutations.exhaustive)
+    job = GeneJob(prepared, null, statistic, permutations, layout)
+    plan = Plan(job, tested, pfer, count, stop_at if settings.early_stop else None, memory)
+    _warn_of_few_permutations(analysis, plan)
     return plan
 
 
@@ -92,8 +102,8 @@ def _trims(settings: GeneSettings, n_genes: int) -> tuple[int, ...]:
     return trims
 
 
-def _warn_of_few_permutations(analysis: Analysis, plan: Plan, pfer: float) -> None:
-    scheme, n_genes = plan.job.permutations, len(plan.tested)
+def _warn_of_few_permutations(analysis: Analysis, plan: Plan) -> None:
+    scheme, n_genes, pfer = plan.job.permutations, len(plan.tested), plan.pfer
     if scheme.n_equivalent / scheme.n_distinct * n_genes > pfer:
         analysis.warn(
             f"The design allows only {scheme.n_distinct / scheme.n_equivalent:,.0f} distinct "
@@ -103,7 +113,7 @@ def _warn_of_few_permutations(analysis: Analysis, plan: Plan, pfer: float) -> No
         )
     elif not scheme.exhaustive and n_genes / (plan.n_permutations + 1) > pfer:
         analysis.warn(
-            f"With --permutations {plan.n_permutations}, none of {n_genes:,} genes can be "
+            f"With {plan.n_permutations:,} permutations, none of {n_genes:,} genes can be "
             f"significant at PFER {pfer:g}. Use at least {math.ceil(n_genes / pfer):,}, "
             "or the default."
         )

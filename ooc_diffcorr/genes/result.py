@@ -7,6 +7,8 @@ import pandas as pd
 
 from ooc_diffcorr.analysis import folder, results
 from ooc_diffcorr.analysis.results import Result, read_table
+from ooc_diffcorr.readers.ids import distinct_ids
+from ooc_diffcorr.readers.source import as_ids
 
 _SCORE_NAMES = {
     "distance": "covariance distance",
@@ -41,7 +43,7 @@ class GeneResult(Result):
         """A copy of a table indexed by gene, such as `adata.var`, with this result's columns."""
         own = self.table.set_index("gene").add_prefix(prefix)
         own = own.astype(dict.fromkeys(own.select_dtypes(bool), "boolean"))
-        found = own.reindex(genes.index.astype(str)).set_axis(genes.index)
+        found = own.reindex(distinct_ids(as_ids(genes.index))).set_axis(genes.index)
         return genes.assign(**{name: found[name].array for name in found})
 
     def findings(self) -> list[str]:

@@ -13,7 +13,7 @@ from ooc_diffcorr.genes.kernel import SCORES
 class GeneSettings:
     score: str | None = None
     trim: float | None = None
-    pfer: float = 1.0
+    pfer: float | None = None
     permutations: int | None = None
     early_stop: bool = True
     subgroups: int = 1
@@ -32,6 +32,6 @@ class GeneSettings:
         if self.trim is None:
             self.trim = 0.5 if self.score == "distance" else 0.0
         check_number("trim", self.trim, 0, 1)
-        check_number("pfer", self.pfer, 0, above=True)
+        check_number("pfer", 1 if self.pfer is None else self.pfer, 0, above=True)
         check_count("permutations", self.permutations, 1)
         check_count("subgroups", self.subgroups, 1, 50)

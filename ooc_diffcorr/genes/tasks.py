@@ -26,6 +26,7 @@ _LOADING = threading.Lock()
 @dataclass(frozen=True)
 class GeneJob:
     prepared: Prepared
+    null: Prepared  # what is permuted: the same genes and, without covariates, the same values
     statistic: Statistic
     permutations: Permutations
     layout: Layout
@@ -49,23 +50,24 @@ class GeneJob:
     @cached_property
     def _permuted_base(self) -> str:
         lost = self.prepared.recipe.design.lost
-        return content_key(self.observed_base, self.permutations.identity, lost)
+        return content_key(self.observed_base, self.null.digest, self.permutations.identity, lost)
 
     def cell_key(self, cell: Cell) -> str:
         return content_key(self._permuted_base, cell.start, cell.first_gene)
 
     @property
     def panel(self) -> Panel:
-        """All genes, shared by a process's tasks."""
+        """All genes, shared by a process's tasks: as observed until there are targets."""
         with _LOADING:
             return self._panel
 
     @cached_property
     def _panel(self) -> Panel:
-        plain = self.prepared.panel(np.arange(self.n_genes))
+        prepared = self.prepared if self.targets is None else self.null
+        plain = prepared.panel(np.arange(self.n_genes))
         if self.statistic.score != "distance":
             return plain
-        prepared, middle = self.prepared, max(self.n_genes - _TYPICAL_GENES, 0) // 2
+        middle = max(self.n_genes - _TYPICAL_GENES, 0) // 2
         typical = plain.genes[middle : middle + _TYPICAL_GENES]
         levels = [rows.median(prepared.load(slab, typical, np.float64)) for slab in plain.slabs]
         level = np.nan_to_num(np.concatenate(levels))[:, None]

@@ -47,6 +47,7 @@ class PairSettings:
         check_choice("null", self.null, ("permutation", "normal"))
         check_number("fdr", self.fdr, 0, 1, above=True)
         check_count("top", self.top, 1)
+        self.top = self.top or PairSettings.top
         check_count("permutations", self.permutations, 1)
         check_count("pair-permutations", self.pair_permutations, 0)
         if self.null == "permutation":
@@ -115,7 +116,7 @@ def _warn_of_few_permutations(analysis: Analysis, count: int, level: float) -> N
         )
     elif count * level < 1:
         analysis.warn(
-            f"With --permutations {count}, no fewer than {math.ceil(1 / (count * level)):,} pairs "
+            f"With {count:,} permutations, no fewer than {math.ceil(1 / (count * level)):,} pairs "
             f"can be significant together at FDR {level:g}. Leave the option out for the default."
         )
 

@@ -43,7 +43,7 @@ def make_plan(analysis: Analysis, scope: Scope, permuted: bool, dry_run: bool = 
     job = PairJob(
         within,
         prepare(View(False)) if needs_pairwise_scores(analysis) else None,
-        prepare(analysis.exchangeable()) if permuted else None,
+        prepare(analysis.exchangeable(null=True)) if permuted else None,
         Statistic(
             tuple(design.lost.tolist()), design.n_samples, Z_VARIANCE[method], method != "bicor"
         ),

@@ -66,7 +66,7 @@ class PairResult(Result):
 
     def involving(self, genes: Iterable[str]) -> pd.DataFrame:
         """The listed pairs that have any of these genes."""
-        wanted = pa.array(list(genes), pa.string())
+        wanted = pa.array([genes] if isinstance(genes, str) else list(genes), pa.string())
         either = pc.field("gene_a").isin(wanted) | pc.field("gene_b").isin(wanted)
         with results.open_table(self.url) as file:
             groups = [file.read_row_group(n).filter(either) for n in range(file.num_row_groups)]

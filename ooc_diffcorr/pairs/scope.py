@@ -110,10 +110,15 @@ class Scope:
 
 def _find_pairs(analysis: Analysis, pairs: Any) -> np.ndarray:
     names = np.array(read_pair_list(pairs), object).reshape(-1, 2)
-    positions = analysis.data.genes.get_indexer(names.ravel()).reshape(-1, 2)
-    unknown = pd.Index(names[positions < 0]).unique()
-    analysis.note_unknown(unknown, len(pd.unique(names.ravel())), "--pairs")
-    known = np.sort(positions[(positions >= 0).all(axis=1)], axis=1)
+    data = analysis.data
+    # As in a gene list, a repeated symbol stands for each of its rows.
+    rows = pd.DataFrame({"id": data.genes.append(data.symbols)})
+    rows = rows.assign(row=rows.index % len(data.genes)).drop_duplicates()
+    listed = pd.Index(names.ravel()).unique()
+    analysis.note_unknown(listed[~listed.isin(rows["id"])], len(listed), "--pairs")
+    found = pd.DataFrame(names, columns=["a", "b"]).merge(rows, left_on="a", right_on="id")
+    found = found.merge(rows, left_on="b", right_on="id")
+    known = np.sort(found[["row_x", "row_y"]].to_numpy(), axis=1)
     distinct = np.unique(known[known[:, 0] != known[:, 1]], axis=0)
     if not len(distinct):
         raise UserError("--pairs has no row with two different genes of the matrix. Check its ids.")

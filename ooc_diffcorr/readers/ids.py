@@ -38,7 +38,7 @@ def without_repeats(found: Conversion, duplicates: str, converter: Converter) ->
         if not (repeated := _repeated(labels.genes)):
             return found
         note = f"{_KEPT} with .1, .2 and so on ({len(repeated):,}): {listing(repeated)}."
-        distinct = _distinct(labels.genes)
+        distinct = distinct_ids(labels.genes)
         labels = replace(labels, genes=distinct, symbols=labels.genes, notes=[*labels.notes, note])
         return replace(found, labels=labels)
     if not (repeated := _repeated(labels.symbols or labels.genes)):
@@ -57,7 +57,7 @@ def _repeated(ids: list[str]) -> list[str]:
     return [name for name, count in Counter(ids).items() if count > 1]
 
 
-def _distinct(ids: list[str]) -> list[str]:
+def distinct_ids(ids: list[str]) -> list[str]:
     """The first keeps its id. A suffix never makes an id that the input already has."""
     taken, result = set(ids), []
     suffixes: dict[str, int] = {}

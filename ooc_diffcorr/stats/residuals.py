@@ -1,8 +1,10 @@
 """Regressing covariates out of genes."""
 
 import numpy as np
+from scipy import special
 
 from ooc_diffcorr.stats import rows
+from ooc_diffcorr.stats.alignment import GATE
 
 
 def residuals(values: np.ndarray, covariates: np.ndarray) -> np.ndarray:
@@ -22,3 +24,20 @@ def residuals(values: np.ndarray, covariates: np.ndarray) -> np.ndarray:
     explained = rows.variance(left) <= 1e-20 * rows.variance(values)
     left[explained] *= 0
     return left
+
+
+def clearly_explained(
+    before: np.ndarray, after: np.ndarray, spans: list[slice], lost: np.ndarray
+) -> np.ndarray:
+    """An F-test of the covariates within classes, as strict as the gate on class differences.
+
+    `after` holds the residuals, scaled so that each class's variance is unbiased.
+    """
+    free = np.array([rows.count(before[:, span]) - 1 for span in spans])
+    sizes = np.array([[span.stop - span.start - 1] for span in spans])
+    total = (free * [rows.variance(before[:, span]) for span in spans]).sum(axis=0)
+    unscaled = free * (1 - lost[:, None] / sizes)
+    left = (unscaled * [rows.variance(after[:, span]) for span in spans]).sum(axis=0)
+    remaining = np.maximum(free.sum(axis=0) - lost.sum(), 1)
+    critical = special.fdtri(lost.sum(), remaining, 1 - 2 * special.ndtr(-GATE))
+    return np.asarray((total - left) * remaining > critical * left * lost.sum())
