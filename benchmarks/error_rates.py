@@ -1,7 +1,7 @@
 """The figures of docs/calibration.md.
 
 python -m benchmarks.error_rates real [NAME ...]   # needs OOC_DIFFCORR_SHARED
-python -m benchmarks.error_rates designs | gaussian | variance-of-z
+python -m benchmarks.error_rates designs | trims | gaussian | variance-of-z
 """
 
 import os
@@ -16,6 +16,7 @@ import pandas as pd
 import ooc_diffcorr as odc
 from ooc_diffcorr.stats.robust import pairwise_correlations
 from ooc_diffcorr.studies.calibration import calibrate
+from ooc_diffcorr.studies.calibration_scenarios import make_trial
 
 SEED = 2027  # not used while the defaults were chosen
 REAL = {
@@ -46,6 +47,22 @@ def real(*names):
                 calibrate(**shared, tests=["genes"], n_genes=300, replicates=100),
             ]
         print(f"# {name}\n{pd.concat(tables).round(4).to_csv(sep=' ', index=False)}", flush=True)
+
+
+def trims():
+    """Genes called although they are not rescaled, when 30% of the others are."""
+    folder = Path(os.environ["OOC_DIFFCORR_SHARED"]) / "data"
+    pool = pd.read_csv(folder / "dlbcl_alizadeh_knn10.tsv.gz", sep="\t", index_col=0).to_numpy()
+    for options in ({"trim": 0.5}, {"trim": 0.75}, {"trim": 0.9}, {"score": "correlation"}):
+        counts = []
+        for replicate in range(100):
+            rng = np.random.default_rng([SEED, replicate])
+            trial = make_trial("variances", pool[:, :46], np.array([23, 23]), 300, rng)
+            values = trial.values.to_numpy()
+            found = analyse(odc.rank_genes, values, seed=replicate, permutations=3000, **options)
+            counts.append(found["gene"].isin(trial.rescaled).agg(["sum", "size"]).tolist())
+        rescaled, called = np.mean(counts, axis=0)
+        print(f"{options}: rescaled {rescaled:.1f}, others {called - rescaled:.1f}", flush=True)
 
 
 def correlated(rng, n_samples, n_genes=100):
@@ -152,6 +169,7 @@ if __name__ == "__main__":
     studies = {
         "real": real,
         "designs": designs,
+        "trims": trims,
         "gaussian": gaussian,
         "variance-of-z": variance_of_z,
     }
