@@ -11,6 +11,8 @@ from ooc_diffcorr.studies.first_paper import CONDITIONS, Lymphoma
 
 _NAMES = {"hierarchical": "Average linkage", "kmeans": "K-means", "pam": "PAM"}
 
+_COLOURS = ("#999999", "#0072B2", "#D55E00")  # distinct without colour vision too
+
 
 def index_bars(table: pd.DataFrame, index: int) -> Figure:
     """The first paper's Figures 1 to 3."""
@@ -21,7 +23,8 @@ def index_bars(table: pd.DataFrame, index: int) -> Figure:
         for shift, condition in enumerate(CONDITIONS, -1):
             bars = own[own["condition"] == condition]
             at = np.arange(len(bars)) + 0.27 * shift
-            axes.bar(at, bars["ours"], 0.27, yerr=bars["ours_sd"], capsize=2, label=condition)
+            look = {"capsize": 2, "label": condition, "color": _COLOURS[shift + 1]}
+            axes.bar(at, bars["ours"], 0.27, yerr=bars["ours_sd"], **look)
         if index == 1:
             level = published.POOLED_INDEX1[algorithm]
             axes.axhline(level, color="black", linestyle=":", label="published, pooled")
