@@ -5,7 +5,7 @@ from importlib import import_module
 
 from threadpoolctl import threadpool_info
 
-PARTS = ("headline", "scale", "features", "reading", "clustering")
+PARTS = ("headline", "scale", "features", "reading", "clustering", "tasks")
 
 if __name__ == "__main__":
     import_module("numpy")

@@ -147,7 +147,7 @@ def gaussian():
                 found = analyse(odc.rank_pairs, values, null=null, seed=replicate, top=1)
                 true[null] += (found["gene_a"].isin(flipped) != found["gene_b"].isin(flipped)).sum()
         print(
-            f"{n} + {n} samples: {true}, ratio {true['permutation'] / true['normal']:.2f}",
+            f"{n} + {n} samples: ratio {true['permutation'] / true['normal']:.2f}",
             flush=True,
         )
 

@@ -104,6 +104,16 @@ def genes():
     row("cached", api("rank_genes", shape, cached=True, **short), "cold", plain.seconds)
 
 
+def many_true_genes():
+    """The default would take 200,000 permutations. Past the first few, each costs the same."""
+    header("Genes, with a thousand true ones (API)")
+    shape = replace(USUAL, hits=1200)
+    for count in (2_000, 6_000):
+        timing = api("rank_genes", shape, permutations=count, pfer=20 * 2_000 / count)
+        job = f"{shape}, {count:,} permutations, {timing.outcome['n_significant']:,} significant"
+        row(job, timing, "bare products", shape.gene_floor(timing.outcome))
+
+
 def commands():
     header("Whole commands")
     frames = python("import dask.dataframe", repeats=5).seconds
@@ -164,5 +174,6 @@ def cluster():
 def main():
     pairs()
     genes()
+    many_true_genes()
     commands()
     cluster()

@@ -17,6 +17,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 CORES = 2
+LOOPBACK = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
 _PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))\n"
 COMMAND = "from ooc_diffcorr.cli.main import main; main()"
 
@@ -140,8 +141,7 @@ def api(name, shape, repeats=1, cached=False, processes=0, **options):
 def _on_cluster(processes, *arguments):
     from distributed import Client
 
-    private = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
-    with Client(n_workers=processes, threads_per_worker=1, **private):
+    with Client(n_workers=processes, threads_per_worker=1, **LOOPBACK):
         return _api(*arguments[:-1], arguments[-1] | {"workers": None})
 
 
