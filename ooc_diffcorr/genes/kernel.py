@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ooc_diffcorr.stats import scores
-from ooc_diffcorr.stats.compiled import compiled
+from ooc_diffcorr.stats.compiled import compiled, lean
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.products import Products, largest_last
 from ooc_diffcorr.stats.scores import Sums, difference_row, score_row, workspace
@@ -251,7 +251,7 @@ def _trimmed_sum(
     return lower, under, over, guess
 
 
-@compiled
+@lean
 def _energy(
     vectors: np.ndarray,
     squares: np.ndarray,
@@ -270,12 +270,13 @@ def _energy(
         )
     for vector in vectors:
         for j in range(squares.size):
-            weights[j] = real(0) if math.isnan(vector[j]) else weights[j]
+            gap = math.isnan(vector[j])
+            weights[j], vector[j] = real(0) if gap else weights[j], real(0) if gap else vector[j]
     energy = 0.0
     for k in range(len(vectors)):
         for other in range(k):
             a, b, total = vectors[k], vectors[other], real(0)
             for j in range(squares.size):
-                total += weights[j] * (a[j] - b[j]) * (a[j] - b[j]) if weights[j] > 0 else real(0)
+                total += weights[j] * (a[j] - b[j]) * (a[j] - b[j])
             energy += math.sqrt(total) * (-2 if (k < half) == (other < half) else 2)
     return energy / half**2

@@ -22,6 +22,8 @@ from ooc_diffcorr.stats.scores import FISHER_Z, R_CLIP, Sums, difference_row, sc
 
 # A float32 statistic is trusted to lie this close to the exact one.
 FLOAT32_MARGIN = 0.03
+# A streamed block gets this many times the room, so that one reading serves a task's permutations.
+STREAMED_ROOM = 3
 
 _OFFSET = np.float32(4)
 _DROPPED_BITS = 11
@@ -174,7 +176,13 @@ def scan_each(
 
 def _permuted_products(left: Panel, right: Panel, statistic: Statistic) -> Products:
     return Products(
-        left, right, FISHER_Z, statistic.n_classes, triangle=left is right, subtract=True
+        left,
+        right,
+        FISHER_Z,
+        statistic.n_classes,
+        triangle=left is right,
+        subtract=True,
+        planned_rows=STREAMED_ROOM * len(left),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.prepared import preparation_memory
 from ooc_diffcorr.engine.memory import Budget, fit
+from ooc_diffcorr.pairs.kernel import STREAMED_ROOM
 from ooc_diffcorr.stats.products import STRIPE
 
 _BYTES_PER_ROW = 400  # of the ranked table, at the peak of sorting or writing it
@@ -54,8 +55,8 @@ def _task_memory(analysis: Analysis, layout: Layout, n_genes: int) -> int:
     side, streamed = min(layout.genes, n_genes), layout.slab < design.n_samples
     copies, n_sums = (4, 6) if store.n_missing else (1, 1)
     operands = 2 * side * layout.slab * copies * (16 if streamed else 20)
-    tile = side * (side if streamed else min(side, 2 * STRIPE))
-    products = 8 * tile * (n_sums * len(design.classes) + streamed)
+    tile = side * (STREAMED_ROOM * side if streamed else min(side, 2 * STRIPE))
+    products = 8 * (tile * n_sums * len(design.classes) + streamed * side**2)
     total, every_pair = 4 * n_sums * side**2, 16 * side**2
     scanning = operands + products + max(total, every_pair)
     ranking = operands + min(layout.rows, n_genes**2) * _BYTES_PER_ROW * len(design.classes) // 2
