@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.prepared import preparation_memory
 from ooc_diffcorr.engine.memory import Budget, fit
-from ooc_diffcorr.pairs.kernel import STREAMED_ROOM
+from ooc_diffcorr.pairs.scanning import STREAMED_ROOM
 from ooc_diffcorr.stats.products import STRIPE
 
 _BYTES_PER_ROW = 400  # of the ranked table, at the peak of sorting or writing it

@@ -7,9 +7,9 @@ from ooc_diffcorr.analysis.estimate import Estimate, seconds_for
 from ooc_diffcorr.analysis.prepared import Prepared
 from ooc_diffcorr.analysis.recipe import View
 from ooc_diffcorr.pairs import tasks
-from ooc_diffcorr.pairs.kernel import Statistic
 from ooc_diffcorr.pairs.layout import choose_layout, needs_pairwise_scores
 from ooc_diffcorr.pairs.scope import Block, Scope
+from ooc_diffcorr.pairs.statistic import Statistic
 from ooc_diffcorr.pairs.tasks import PairJob
 from ooc_diffcorr.stats.robust import Z_VARIANCE
 

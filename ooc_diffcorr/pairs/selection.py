@@ -7,7 +7,7 @@ import numpy as np
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.engine.cache import Arrays, content_key
 from ooc_diffcorr.engine.runner import Counted
-from ooc_diffcorr.pairs import kernel
+from ooc_diffcorr.pairs import scanning
 from ooc_diffcorr.pairs.plan import Plan, make_plan
 from ooc_diffcorr.pairs.scope import Block, Scope
 from ooc_diffcorr.pairs.tasks import PairJob, panels
@@ -76,13 +76,13 @@ def _best_in_block(job: PairJob, item: _Item) -> Counted:
         sides = panels(job.exchangeable, block)
         entry: Arrays = {}
         groups = largest_last(job.permutations.draw(start, stop), job.permutations.observed)
-        tallies = kernel.scan_each(*sides, groups, job.null_statistic, 4 * count + 64)
+        tallies = scanning.scan_each(*sides, groups, job.null_statistic, 4 * count + 64)
         for number, labels, tally in zip(range(start, stop), groups, tallies, strict=True):
             found = tally.arrays()
             wanted = min(count, found["histogram"][1:].sum())
             if len(found["cells"]) < wanted:  # many tie at the top
                 floor = int(found["floor"][0]) - 1
-                found = kernel.scan(
+                found = scanning.scan(
                     *sides, labels, job.null_statistic, block.n_pairs, floor
                 ).arrays()
             order = np.argsort(-found["strengths"], kind="stable")[:count]

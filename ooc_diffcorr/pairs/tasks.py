@@ -8,11 +8,12 @@ import numpy as np
 from ooc_diffcorr.analysis.prepared import Prepared
 from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
 from ooc_diffcorr.engine.runner import Counted
-from ooc_diffcorr.pairs import kernel
-from ooc_diffcorr.pairs.kernel import Statistic, Tally
+from ooc_diffcorr.pairs import kernel, scanning
 from ooc_diffcorr.pairs.layout import Layout
 from ooc_diffcorr.pairs.reducer import Counts, add_histograms
+from ooc_diffcorr.pairs.scanning import Tally
 from ooc_diffcorr.pairs.scope import Block
+from ooc_diffcorr.pairs.statistic import Statistic
 from ooc_diffcorr.stats.listed import listed_correlations
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.permutations import Permutations
@@ -109,7 +110,7 @@ def _scan(job: PairJob, block: Block, keep: int, floor: int) -> Arrays:
     prepared, _ = job._source(block.genes)
     if block.listed is None and prepared is job.within:
         labels = job.permutations.observed
-        return kernel.scan(*panels(prepared, block), labels, job.statistic, keep, floor).arrays()
+        return scanning.scan(*panels(prepared, block), labels, job.statistic, keep, floor).arrays()
     n_cells = len(block.left) * len(block.right) if block.listed is None else block.n_pairs
     step = max(_PAIRWISE_ROWS * len(block.right), n_cells * (block.listed is not None))
     tally = Tally(job.statistic, keep, floor, step)
@@ -172,9 +173,9 @@ def _scan_permuted(job: PairJob, block: Block, labels: np.ndarray) -> np.ndarray
     assert job.exchangeable is not None
     if block.listed is None:
         groups = largest_last(labels, job.permutations.observed)
-        return kernel.scan_permuted(*panels(job.exchangeable, block), groups, job.null_statistic)
+        return scanning.scan_permuted(*panels(job.exchangeable, block), groups, job.null_statistic)
     panel, pairs = panel_of_pairs(job.exchangeable, block.listed)
     tally = Tally(job.statistic)
     for labelling in labels:
         tally.add(job.permuted_strengths(panel, pairs, labelling), 0)
-    return kernel.trimmed(tally.histogram[0])
+    return scanning.trimmed(tally.histogram[0])

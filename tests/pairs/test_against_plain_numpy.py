@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ooc_diffcorr as odc
-from ooc_diffcorr.pairs import kernel
+from ooc_diffcorr.pairs import scanning
+from ooc_diffcorr.pairs.statistic import Statistic
 from ooc_diffcorr.stats.multiple_testing import spline_weights
 from ooc_diffcorr.stats.panel import Panel
 from tests import plain
@@ -79,14 +80,14 @@ def test_streamed_samples_equal_resident_ones(gaps, n_left):
     )
     slabs, statistic, tails = (
         [slice(0, 20), slice(20, 64), slice(64, 71)],
-        kernel.Statistic((0, 0), 71),
+        Statistic((0, 0), 71),
         [],
     )
     for streamed in (False, True):
         right = Panel.of(values)
         right.slabs = slabs if streamed else right.slabs
         left = right if n_left == len(right) else right.take(np.arange(n_left))
-        histogram = kernel.scan_permuted(left, right, labels, statistic)
+        histogram = scanning.scan_permuted(left, right, labels, statistic)
         tails.append(np.cumsum(np.pad(histogram, (0, statistic.n_bins - len(histogram)))))
     assert tails[0][-1] == 3 * (500 * 499 // 2 if n_left == 500 else 1500)
     np.testing.assert_allclose(*tails, atol=4)  # a pair may lie on the edge of a bin

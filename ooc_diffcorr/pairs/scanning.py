@@ -1,0 +1,131 @@
+"""Feeding a block's products through the kernel, in float64 where float32 is in doubt."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ooc_diffcorr.pairs.kernel import Strongest, count_perfect, count_run, count_tile
+from ooc_diffcorr.pairs.statistic import Statistic
+from ooc_diffcorr.stats.multiple_testing import LAMBDAS
+from ooc_diffcorr.stats.panel import Panel
+from ooc_diffcorr.stats.products import Products
+from ooc_diffcorr.stats.scores import FISHER_Z, R_CLIP, Sums
+
+# A streamed block gets this many times the room, so that one reading serves a task's permutations.
+STREAMED_ROOM = 3
+
+
+class Tally:
+    """Gathers one labelling of one block. A cell is row x width + column."""
+
+    def __init__(
+        self, statistic: Statistic, keep: int = 0, floor: int = 1, width: int = 0, pi0: bool = True
+    ) -> None:
+        self.histogram = np.zeros((1, statistic.n_bins), np.uint32)
+        room = 2 * keep + width
+        self.strongest = Strongest(
+            np.empty(room, np.uint32),
+            np.empty(room, np.float32),
+            np.array([0, floor]),
+            keep,
+            statistic.cuts if pi0 else statistic.cuts[:0],
+            np.zeros(len(LAMBDAS), np.int64),
+            np.zeros(statistic.n_bins if keep else 0, np.uint32),
+        )
+
+    def add(self, strengths: np.ndarray, first_cell: int) -> None:
+        """Count a run of at most `width` cells, with NaN for untestable ones."""
+        bins = np.empty(len(strengths), np.uint32)
+        count_run(strengths.astype(np.float32), first_cell, bins, self.histogram[0], self.strongest)
+
+    def add_perfect(self, r: np.ndarray, strengths: np.ndarray) -> None:
+        """Note which of the pairs just added, given as class x pair, are at the clip."""
+        z = np.arctanh(np.clip(r, -R_CLIP, R_CLIP))
+        count_perfect(z, 0, strengths.astype(np.float32), np.inf, self.strongest.perfect)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        held, floor = self.strongest.state
+        return {
+            "histogram": trimmed(self.histogram[0]),
+            "perfect": trimmed(self.strongest.perfect),
+            "large_pvalues": self.strongest.below_cuts,
+            "cells": self.strongest.cells[:held],
+            "strengths": self.strongest.strengths[:held],
+            "floor": np.array([floor]),
+        }
+
+
+def trimmed(histogram: np.ndarray) -> np.ndarray:
+    return histogram[: np.flatnonzero(histogram).max(initial=0) + 1].astype(np.int64)
+
+
+def scan(
+    left: Panel, right: Panel, labels: np.ndarray, statistic: Statistic, keep: int, floor: int = 1
+) -> Tally:
+    """Tally one labelling. The same panel twice stands for the pairs within it."""
+    for dtype in (np.float32, np.float64):
+        tally = Tally(statistic, keep, floor, len(right))
+        products = Products(
+            left, right, FISHER_Z, statistic.n_classes, dtype, left is right, statistic.centred
+        )
+        if not _pass(
+            products.sums(labels[None]), products, statistic, tally.histogram, tally
+        ).any():
+            break
+    return tally
+
+
+def scan_each(
+    left: Panel, right: Panel, groups: np.ndarray, statistic: Statistic, keep: int
+) -> Iterator[Tally]:
+    """Tally many labellings in turn, for their strongest pairs."""
+    products = _permuted_products(left, right, statistic)
+    for labels in groups:
+        tally = Tally(statistic, keep, 1, len(right), pi0=False)
+        doubt = _pass(products.sums(labels[None]), products, statistic, tally.histogram, tally)
+        yield scan(left, right, labels, statistic, keep) if doubt.any() else tally
+
+
+def _permuted_products(left: Panel, right: Panel, statistic: Statistic) -> Products:
+    return Products(
+        left,
+        right,
+        FISHER_Z,
+        statistic.n_classes,
+        triangle=left is right,
+        subtract=True,
+        planned_rows=STREAMED_ROOM * len(left),
+    )
+
+
+def scan_permuted(
+    left: Panel, right: Panel, groups: np.ndarray, statistic: Statistic
+) -> np.ndarray:
+    """The histogram of many labellings together. Each counts as it would on its own."""
+    histograms = np.zeros((len(groups), statistic.n_bins), np.uint32)
+    products = _permuted_products(left, right, statistic)
+    doubts = _pass(products.sums(groups), products, statistic, histograms, Tally(statistic))
+    del products
+    for number in np.flatnonzero(doubts):
+        histograms[number] = 0
+        exact = Products(left, right, FISHER_Z, statistic.n_classes, np.float64, left is right)
+        tiles = exact.sums(groups[number : number + 1])
+        _pass(tiles, exact, statistic, histograms[number : number + 1], Tally(statistic))
+    return trimmed(histograms.sum(axis=0, dtype=np.int64))
+
+
+def _pass(
+    tiles: Iterable[Sums],
+    products: Products,
+    statistic: Statistic,
+    histograms: np.ndarray,
+    tally: Tally,
+) -> np.ndarray:
+    """Count tiles into one histogram a labelling. Returns which labellings need float64."""
+    doubts = np.zeros(len(histograms), bool)
+    settings = (np.array(statistic.lost) + 3.0, 1 / statistic.variance, statistic.trusted_z)
+    for sums in tiles:
+        count_tile(sums, products.triangle, *settings, histograms, tally.strongest, doubts)
+        if doubts.all():
+            break
+    return doubts
