@@ -25,6 +25,8 @@ OPTIONS = [
     {"strata": "batch"},
     {"unit": "donor"},
 ]
+FLAGS = ["--method spearman", "--method bicor", "--covariate age", "--strata batch", "--unit donor"]
+GENE_FLAGS = ["--score correlation", "--score covariance", "--trim-curve"]
 
 
 def _flags(options):
@@ -154,6 +156,27 @@ def commands():
         )
 
 
+def flags():
+    """Each shape and option again, as a command that starts from a TSV file."""
+    header("Shapes and flags (whole commands)")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for label, shape in list(PAIR_SHAPES.items())[1:]:
+            timing = cli("pairs", *save(shape, folder))
+            row(f"pairs, {label}, {shape}", timing, "bare products", shape.pair_floor(50))
+        short = "--permutations 64 --no-early-stop --pfer 200"
+        local = Path(__file__).parents[1] / "cluster_configs/local.yaml"
+        for command, own in {"pairs": [], f"genes {short}": GENE_FLAGS}.items():
+            words = [*command.split(), *save(MIDDLE, folder)]
+            plain = cli(*words, repeats=2)
+            for flag in [*own, *FLAGS]:
+                row(f"{words[0]} `{flag}`", cli(*words, *flag.split()), "no flag", plain.seconds)
+            timing = cli(*words, "--cluster", local, "--workers", 2)
+            row(f"{words[0]}, two processes", timing, "no flag", plain.seconds)
+            timing = cli(*command.split(), *save(replace(MIDDLE, gaps=0.05), folder))
+            row(f"{words[0]}, 5% gaps", timing, "no gaps", plain.seconds)
+
+
 def cluster():
     header("A cluster of processes (API)")
     shape = replace(USUAL, n_genes=16_000)
@@ -176,4 +199,5 @@ def main():
     genes()
     many_true_genes()
     commands()
+    flags()
     cluster()
