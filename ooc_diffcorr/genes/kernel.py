@@ -270,13 +270,12 @@ def _energy(
         )
     for vector in vectors:
         for j in range(squares.size):
-            gap = math.isnan(vector[j])
-            weights[j], vector[j] = real(0) if gap else weights[j], real(0) if gap else vector[j]
+            weights[j] = real(0) if math.isnan(vector[j]) else weights[j]
     energy = 0.0
     for k in range(len(vectors)):
         for other in range(k):
             a, b, total = vectors[k], vectors[other], real(0)
             for j in range(squares.size):
-                total += weights[j] * (a[j] - b[j]) * (a[j] - b[j])
+                total += weights[j] * (a[j] - b[j]) * (a[j] - b[j]) if weights[j] > 0 else real(0)
             energy += math.sqrt(total) * (-2 if (k < half) == (other < half) else 2)
     return energy / half**2

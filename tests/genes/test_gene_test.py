@@ -213,3 +213,13 @@ def test_refusals():
         ranked(*plain.dataset(), method="spearman", score="distance")
     with pytest.raises(odc.UserError, match="smaller trim"):
         ranked(*plain.dataset(), trim=1)
+
+
+def test_later_trims_of_subgroups_still_leave_out_untestable_pairs():
+    matrix, sheet = plain.dataset(n_genes=20, sizes=(10, 10), gaps=0.25)
+    panel, labels = Panel.of(matrix.to_numpy()), plain.codes(sheet).astype(np.int8)
+
+    def values(*trims):
+        return Statistic("distance", trims, 2).values(panel, np.arange(20), labels)
+
+    np.testing.assert_allclose(values(10, 0, 5), np.hstack([values(10), values(0), values(5)]))
