@@ -16,6 +16,7 @@ import pandas as pd
 from ooc_diffcorr.analysis.components import principal_components
 from ooc_diffcorr.analysis.imputation import NEIGHBOURS, impute
 from ooc_diffcorr.analysis.options import Options
+from ooc_diffcorr.analysis.prepared import Prepared
 from ooc_diffcorr.analysis.recipe import Recipe, View
 from ooc_diffcorr.analysis.results import FORMAT_VERSION
 from ooc_diffcorr.engine.cache import Cache
@@ -59,6 +60,11 @@ class Analysis:
         center = str(self.options.center)
         sparing = null and center == "auto" and bool(self.design.lost.any())
         return View(True, self.options.method, center, scale_free, sparing)
+
+    def prepare(self, view: View, slab: int, runs: list[np.ndarray], dry_run: bool) -> Prepared:
+        """These runs of genes in the cache. A dry run only looks for them there."""
+        planned = Prepared.plan(self.recipe(view), self.cache, slab, runs)
+        return planned.peek() if dry_run else planned.build(self.runner)
 
     def warn(self, message: str) -> None:
         """Say now, before the work, and again in the summary."""

@@ -22,8 +22,8 @@ def choose_layout(analysis: Analysis, subgroups: int) -> tuple[Layout, Budget, i
     layouts = [Layout(rows, n) for rows in chosen or (384, 128, 32)]
     # Streaming is cheapest when neither the panel nor the slab is thin.
     sizes = product(chosen or (2048, 1024, 512, 256, 64, 16), (4096, 2048, 1024, 256, 64))
-    for rows, slab in sorted(sizes, key=lambda size: (-min(size), -size[1])):
-        layouts += [Layout(rows, slab)] * (slab < n)
+    best_first = sorted(sizes, key=lambda size: (-min(size), -size[1]))
+    layouts += [Layout(rows, slab) for rows, slab in best_first if slab < n]
 
     def cost(layout: Layout) -> tuple[int, int]:
         cells = store.n_genes * layout.slab * copies

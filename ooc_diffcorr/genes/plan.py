@@ -2,14 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.estimate import Estimate, seconds_for
-from ooc_diffcorr.analysis.prepared import Prepared, split_genes
-from ooc_diffcorr.analysis.recipe import View
+from ooc_diffcorr.analysis.prepared import split_genes
 from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.genes import schedule, tasks
 from ooc_diffcorr.genes.kernel import Statistic
@@ -48,14 +46,10 @@ def make_plan(analysis: Analysis, settings: GeneSettings, dry_run: bool = False)
     wanted = None if settings.genes is None else analysis.find_genes(settings.genes, "--genes")
     layout, analysis.runner.backend.budget, memory = choose_layout(analysis, settings.subgroups)
     runs = split_genes(store, np.arange(store.n_genes), store.band_size)
-
-    @cache
-    def prepare(view: View) -> Prepared:
-        planned = Prepared.plan(analysis.recipe(view), analysis.cache, layout.slab, runs)
-        return planned.peek() if dry_run else planned.build(analysis.runner)
-
     scale_free = settings.score == "correlation"
-    prepared, null = (prepare(analysis.exchangeable(scale_free, null)) for null in (False, True))
+    own, permuted = analysis.exchangeable(scale_free), analysis.exchangeable(scale_free, null=True)
+    prepared = analysis.prepare(own, layout.slab, runs, dry_run)
+    null = prepared if permuted == own else analysis.prepare(permuted, layout.slab, runs, dry_run)
     analysis.require_genes(len(prepared.genes), prepared.dropped)
     tested = np.flatnonzero(np.isin(prepared.genes, prepared.genes if wanted is None else wanted))
     if not len(tested):
@@ -136,13 +130,14 @@ def estimate(analysis: Analysis, plan: Plan) -> Estimate:
         if not analysis.cache.has(tasks.OBSERVED, tasks.observed_key(job, run))
     )
     row = job.n_genes * (6 if analysis.expression.store.n_missing else 1)
+    views = [job.prepared] if job.null is job.prepared else [job.prepared, job.null]
     return Estimate(
         f"{len(plan.tested):,} genes and up to {plan.n_permutations:,} permutations, in panels of "
         f"{job.layout.rows:,} genes by {job.layout.slab:,} samples",
-        len(job.prepared.bands) + len(runs) + n_cells,
+        len(views) * len(job.prepared.bands) + len(runs) + n_cells,
         plan.memory,
         analysis.budget,
-        job.prepared.bytes_to_write + int(left / 8) + 4096 * n_cells * bool(left),
+        sum(view.bytes_to_write for view in views) + int(left / 8) + 4096 * n_cells * bool(left),
         (done + len(plan.tested) - unseen) / (done + len(plan.tested) + left),
         seconds_for(left * row, design.sizes.min(), slots)
         + seconds_for(unseen * row, 3 * design.n_samples, slots),

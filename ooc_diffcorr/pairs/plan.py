@@ -1,10 +1,10 @@
 """From an analysis to the job and blocks of the pair test."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.estimate import Estimate, seconds_for
-from ooc_diffcorr.analysis.prepared import Prepared
 from ooc_diffcorr.analysis.recipe import View
 from ooc_diffcorr.pairs import tasks
 from ooc_diffcorr.pairs.layout import choose_layout, needs_pairwise_scores
@@ -32,11 +32,7 @@ def make_plan(analysis: Analysis, scope: Scope, permuted: bool, dry_run: bool = 
     """Choose the layout and prepare the genes; a dry run only looks for them in the cache."""
     layout, analysis.runner.backend.budget, memory = choose_layout(analysis, scope.n_genes)
     runs = scope.bands(analysis.expression.store, layout.genes)
-
-    def prepare(view: View) -> Prepared:
-        planned = Prepared.plan(analysis.recipe(view), analysis.cache, layout.slab, runs)
-        return planned.peek() if dry_run else planned.build(analysis.runner)
-
+    prepare = partial(analysis.prepare, slab=layout.slab, runs=runs, dry_run=dry_run)
     design, method = analysis.design, analysis.options.method
     within = prepare(View(False, method))
     analysis.require_genes(len(within.genes), within.dropped)

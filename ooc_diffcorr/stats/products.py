@@ -97,7 +97,8 @@ class Products:
 
     @cached_property
     def _total_moments(self) -> list[np.ndarray]:
-        return [self._moments(side, self._everyone, 1)[0, 0] for side in (0, 1)]
+        sides = range(1 if self.left is self.right else 2)
+        return [self._moments(side, self._everyone, 1)[0, 0] for side in sides]
 
     @property
     def _everyone(self) -> np.ndarray:
