@@ -18,6 +18,7 @@ import psutil
 import xxhash
 from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
+from fsspec.implementations.local import LocalFileSystem
 
 from ooc_diffcorr.errors import UserError
 
@@ -28,6 +29,7 @@ PARTIAL = re.compile(
 )
 _ABANDONED_AFTER = 24 * 3600  # seconds, for a writer on another machine
 _EXTRAS = {"s3": "s3", "gs": "gcs", "gcs": "gcs"}
+_LOCAL = LocalFileSystem()
 
 
 def absolute(location: Location) -> str:
@@ -43,9 +45,7 @@ def is_local(url: str) -> bool:
 def filesystem(url: str) -> tuple[AbstractFileSystem, str]:
     """The file system of a URL and the path on it. Credentials come from the environment."""
     if is_local(url):
-        from fsspec.implementations.local import LocalFileSystem
-
-        return LocalFileSystem(), url
+        return _LOCAL, url
     try:
         # A cached listing would hide what another worker has just written.
         return url_to_fs(url, use_listings_cache=False)
@@ -113,15 +113,20 @@ def _whole_file(url: str) -> Iterator[IO[bytes]]:
     fs, path = filesystem(url)
     partial = partial_name(path)
     if is_local(url):
-        fs.makedirs(posixpath.dirname(path), exist_ok=True)
+        Path(posixpath.dirname(path)).mkdir(parents=True, exist_ok=True)
     try:
-        with fs.open(partial, "wb") as stream:
+        with _open(fs, partial, "wb") as stream:
             yield stream
         move(fs, partial, path)
     except BaseException:
         with suppress(OSError):
             fs.rm_file(partial)
         raise
+
+
+def _open(fs: AbstractFileSystem, path: str, mode: str) -> IO[bytes]:
+    # For a small local file, fsspec's wrapping takes longer than the reading or writing.
+    return open(path, mode) if fs is _LOCAL else fs.open(path, mode)  # noqa: PTH123
 
 
 def move(fs: AbstractFileSystem, source: str, target: str) -> None:
@@ -133,14 +138,20 @@ def move(fs: AbstractFileSystem, source: str, target: str) -> None:
         fs.rm_file(source)
 
 
-def write_bytes(url: str, content: bytes) -> None:
+def read_bytes(url: str) -> bytes:
+    """A whole file. An object store sends that in one request."""
+    fs, path = filesystem(url)
+    return Path(path).read_bytes() if fs is _LOCAL else bytes(fs.cat_file(path))
+
+
+def write_bytes(url: str, *parts: bytes | memoryview) -> None:
     """Write a whole file atomically. An object store does that in one request."""
     if is_local(url):
         with _whole_file(url) as stream:  # small and many: not worth a search for leftovers
-            stream.write(content)
+            stream.writelines(parts)
     else:
         fs, path = filesystem(url)
-        fs.pipe_file(path, content)
+        fs.pipe_file(path, b"".join(parts))
 
 
 def file_digest(url: str) -> str:

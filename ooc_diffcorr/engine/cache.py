@@ -2,6 +2,7 @@
 
 import errno
 import json
+import math
 import posixpath
 import struct
 from collections.abc import Callable, Mapping
@@ -84,9 +85,8 @@ class Cache:
 
     def load(self, kind: str, key: str) -> Arrays | None:
         """The entry's arrays, read-only; None if it is missing or damaged."""
-        fs, path = files.filesystem(self.locate(kind, key))
         try:
-            return _decode(fs.cat_file(path), key)
+            return _decode(files.read_bytes(self.locate(kind, key)), key)
         except OSError as error:
             if isinstance(error, FileNotFoundError) or error.errno in _ABSENT:
                 return None
@@ -94,7 +94,7 @@ class Cache:
 
     def save(self, kind: str, key: str, arrays: Mapping[str, np.ndarray]) -> None:
         self._keep_out_of_git()
-        files.write_bytes(self.locate(kind, key), _encode(arrays, key))
+        files.write_bytes(self.locate(kind, key), *_encode(arrays, key))
 
     def fetch(self, kind: str, key: str, compute: Callable[[], Arrays]) -> tuple[Arrays, bool]:
         """Load an entry, or compute and save it. The flag says whether it was computed."""
@@ -110,7 +110,7 @@ class Cache:
             fs.rm_file(path)
 
 
-def _encode(arrays: Mapping[str, np.ndarray], key: str) -> bytes:
+def _encode(arrays: Mapping[str, np.ndarray], key: str) -> list[bytes | memoryview]:
     layout = [[name, array.dtype.str, array.shape] for name, array in arrays.items()]
     header = json.dumps([key, layout]).encode()
     header += b" " * (-len(header) % _ALIGNMENT)
@@ -120,7 +120,7 @@ def _encode(arrays: Mapping[str, np.ndarray], key: str) -> bytes:
     checksum = xxhash.xxh3_128(seed=len(header))
     for part in parts:
         checksum.update(part)
-    return b"".join([_PREFIX.pack(checksum.digest(), len(header)), *parts])
+    return [_PREFIX.pack(checksum.digest(), len(header)), *parts]
 
 
 def _decode(content: bytes, key: str) -> Arrays | None:
@@ -135,7 +135,7 @@ def _decode(content: bytes, key: str) -> Arrays | None:
         return None
     arrays = {}
     for name, dtype, shape in layout:
-        array = np.frombuffer(body, dtype, int(np.prod(shape)), offset).reshape(shape)
+        array = np.frombuffer(body, dtype, math.prod(shape), offset).reshape(shape)
         offset += array.nbytes + -array.nbytes % _ALIGNMENT
         arrays[name] = array
     return arrays

@@ -15,7 +15,9 @@ from ooc_diffcorr.stats.scores import R_CLIP, Sums, difference_row, score_row, w
 
 _OFFSET = np.float32(4)
 _DROPPED_BITS = 11
-_RUN = 64  # pairs that are searched at once for one that is strong enough to keep
+# The top bit of a count marks a bin whose pairs need a closer look: one that is kept, or that a
+# cut runs through. Counting loads that bit anyway, so the other 99% of pairs cost nothing more.
+WATCHED = np.uint32(1 << 31)
 _BIN_ZERO = (int(_OFFSET.view(np.int32)) >> _DROPPED_BITS) - 1
 _Z_PERFECT = math.atanh(R_CLIP) - 1e-3  # the clip, less the rounding of float32
 
@@ -38,7 +40,8 @@ class Strongest(NamedTuple):
     state: np.ndarray  # how many are held, the floor
     keep: int  # 0: gather nothing, and count nothing for π0
     cuts: np.ndarray  # the strength at which p equals each of LAMBDAS
-    below_cuts: np.ndarray
+    cut_bins: np.ndarray
+    below_cuts: np.ndarray  # the pairs at or below each cut, within its own bin
     perfect: np.ndarray  # a histogram of the pairs with r = ±1 in some classes but not all
 
 
@@ -72,7 +75,7 @@ def count_tile(
                 break
             start = i + 1 if triangle else 0
             if two_complete:
-                extreme = difference_row(sums, number, i, factor, trusted_r, strengths)
+                extreme = difference_row(sums, number, i, factor, trusted_r, strengths[start:])
             else:
                 doubts[labelling] = score_row(sums, number, i, z, counts, own)
                 _heterogeneity(z, counts, spent, precision, running, strengths)
@@ -158,47 +161,53 @@ def count_run(
     last = np.int32(len(histogram) - 1)
     for j in range(strengths.size):
         bins[j] = min(_bin(strengths[j]), last)
-    for j in range(strengths.size):
-        histogram[bins[j]] += np.uint32(1)
     if strongest.keep == 0:
+        for j in range(strengths.size):
+            histogram[bins[j]] += np.uint32(1)
         return
-    _count_below(strengths, strongest.cuts, strongest.below_cuts)
-    cells, kept = strongest.cells, strongest.strengths
-    held, floor = strongest.state[0], np.uint32(strongest.state[1])
-    for run in range(0, strengths.size, _RUN):
-        stop = min(run + _RUN, strengths.size)
-        for j in range(run, stop if _highest(bins[run:stop]) >= floor else run):
-            if bins[j] >= floor:
-                cells[held], kept[held] = first_cell + j, strengths[j]
-                held += 1
-    strongest.state[0] = held
-    if held > 2 * strongest.keep:
+    n_watched = np.uint64(0)
+    for j in range(strengths.size):
+        count = np.uint32(histogram[bins[j]] + np.uint32(1))
+        histogram[bins[j]] = count
+        if count >= WATCHED:
+            bins[n_watched] = j  # in place of a bin that has been counted
+            n_watched += np.uint64(1)
+    _inspect(strengths, bins[:n_watched], first_cell, strongest)
+    if strongest.state[0] > 2 * strongest.keep:
         _raise_floor(histogram, strongest)
 
 
-@compiled
-def _highest(bins: np.ndarray) -> np.uint32:
-    highest = np.uint32(0)
-    for j in range(bins.size):
-        highest = max(highest, bins[j])
-    return highest
-
-
 @lean
-def _count_below(strengths: np.ndarray, cuts: np.ndarray, below_cuts: np.ndarray) -> None:
-    for which in range(len(cuts)):
-        cut, below = cuts[which], np.int32(0)
-        for j in range(strengths.size):
-            below = np.int32(below + (strengths[j] <= cut))
-        below_cuts[which] += below
+def _inspect(
+    strengths: np.ndarray, watched: np.ndarray, first_cell: int, strongest: Strongest
+) -> None:
+    cuts, cut_bins, below_cuts = strongest.cuts, strongest.cut_bins, strongest.below_cuts
+    held, floor = strongest.state[0], strongest.state[1]
+    for j in watched:
+        strength, own = strengths[j], _bin(strengths[j])
+        for k in range(len(cuts)):
+            below_cuts[k] += (own == cut_bins[k]) & (strength <= cuts[k])
+        if own >= floor:
+            strongest.cells[held], strongest.strengths[held] = first_cell + j, strength
+            held += 1
+    strongest.state[0] = held
+
+
+@compiled
+def watch(histogram: np.ndarray, strongest: Strongest) -> None:
+    """Mark the bins that `count_run` must look into, and no others."""
+    histogram[: strongest.state[1]] &= ~WATCHED
+    histogram[strongest.state[1] :] |= WATCHED
+    for own in strongest.cut_bins:
+        histogram[own] |= WATCHED
 
 
 @compiled
 def _raise_floor(histogram: np.ndarray, strongest: Strongest) -> None:
     floor, above = len(histogram), 0
-    while floor > 1 and above + histogram[floor - 1] <= strongest.keep:
+    while floor > 1 and above + (histogram[floor - 1] & ~WATCHED) <= strongest.keep:
         floor -= 1
-        above += histogram[floor]
+        above += histogram[floor] & ~WATCHED
     held = 0
     for k in range(strongest.state[0]):
         if _bin(strongest.strengths[k]) >= floor:
@@ -208,3 +217,4 @@ def _raise_floor(histogram: np.ndarray, strongest: Strongest) -> None:
             )
             held += 1
     strongest.state[0], strongest.state[1] = held, floor
+    watch(histogram, strongest)

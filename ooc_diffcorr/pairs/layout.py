@@ -1,6 +1,6 @@
 """How large the blocks of pairs may be, given the memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.prepared import preparation_memory
@@ -9,12 +9,14 @@ from ooc_diffcorr.pairs.scanning import STREAMED_ROOM
 from ooc_diffcorr.stats.products import STRIPE
 
 _BYTES_PER_ROW = 400  # of the ranked table, at the peak of sorting or writing it
+_KEPT_BYTES = 100_000_000  # for panels between tasks, if the budget has that to spare
 
 
 @dataclass(frozen=True)
 class Layout:
     genes: int  # along each side of a block
     slab: int  # samples read at once
+    kept_panels: int = 0
 
     @property
     def rows(self) -> int:
@@ -46,7 +48,15 @@ def choose_layout(analysis: Analysis, n_genes: int) -> tuple[Layout, Budget, int
 
     layouts = [Layout(side, slab) for side in sides for slab in slabs]
     layout, budget = fit(analysis.budget, layouts, cost)
-    return layout, budget, budget.needed(*cost(layout))
+    needed, each = budget.needed(*cost(layout)), _panel_memory(analysis, layout, n_genes)
+    kept = min(budget.memory - needed, _KEPT_BYTES, 2 * each * n_genes // layout.genes) // each
+    return replace(layout, kept_panels=kept), budget, needed + kept * each
+
+
+def _panel_memory(analysis: Analysis, layout: Layout, n_genes: int) -> int:
+    """In float32 and float64. Gaps add a stack of three to the values."""
+    copies = 4 if analysis.expression.store.n_missing else 1
+    return 12 * copies * max(min(layout.genes, n_genes), 1) * layout.slab
 
 
 def _task_memory(analysis: Analysis, layout: Layout, n_genes: int) -> int:

@@ -8,6 +8,7 @@ from ooc_diffcorr.analysis.estimate import Estimate, seconds_for
 from ooc_diffcorr.analysis.recipe import View
 from ooc_diffcorr.pairs import tasks
 from ooc_diffcorr.pairs.layout import choose_layout, needs_pairwise_scores
+from ooc_diffcorr.pairs.panels import RecentPanels
 from ooc_diffcorr.pairs.scope import Block, Scope
 from ooc_diffcorr.pairs.statistic import Statistic
 from ooc_diffcorr.pairs.tasks import PairJob
@@ -45,6 +46,7 @@ def make_plan(analysis: Analysis, scope: Scope, permuted: bool, dry_run: bool = 
         ),
         design.permutations(analysis.options.seed),
         layout,
+        RecentPanels(layout.kept_panels),
     )
     return Plan(job, scope.blocks(within, layout.genes), memory)
 

@@ -4,9 +4,16 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ooc_diffcorr.pairs.kernel import Strongest, count_perfect, count_run, count_tile
+from ooc_diffcorr.pairs.kernel import (
+    WATCHED,
+    Strongest,
+    bin_of,
+    count_perfect,
+    count_run,
+    count_tile,
+    watch,
+)
 from ooc_diffcorr.pairs.statistic import Statistic
-from ooc_diffcorr.stats.multiple_testing import LAMBDAS
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.products import Products
 from ooc_diffcorr.stats.scores import FISHER_Z, R_CLIP, Sums
@@ -22,16 +29,19 @@ class Tally:
         self, statistic: Statistic, keep: int = 0, floor: int = 1, width: int = 0, pi0: bool = True
     ) -> None:
         self.histogram = np.zeros((1, statistic.n_bins), np.uint32)
-        room = 2 * keep + width
+        room, cuts = 2 * keep + width, statistic.cuts if pi0 else statistic.cuts[:0]
         self.strongest = Strongest(
             np.empty(room, np.uint32),
             np.empty(room, np.float32),
             np.array([0, floor]),
             keep,
-            statistic.cuts if pi0 else statistic.cuts[:0],
-            np.zeros(len(LAMBDAS), np.int64),
+            cuts,
+            bin_of(cuts),
+            np.zeros(len(cuts), np.uint32),
             np.zeros(statistic.n_bins if keep else 0, np.uint32),
         )
+        if keep:
+            watch(self.histogram[0], self.strongest)
 
     def add(self, strengths: np.ndarray, first_cell: int) -> None:
         """Count a run of at most `width` cells, with NaN for untestable ones."""
@@ -45,10 +55,12 @@ class Tally:
 
     def arrays(self) -> dict[str, np.ndarray]:
         held, floor = self.strongest.state
+        histogram, cut_bins = self.histogram[0] & ~WATCHED, self.strongest.cut_bins
+        whole_bins = np.cumsum(histogram[: cut_bins.max(initial=0)], dtype=np.int64) - histogram[0]
         return {
-            "histogram": trimmed(self.histogram[0]),
+            "histogram": trimmed(histogram),
             "perfect": trimmed(self.strongest.perfect),
-            "large_pvalues": self.strongest.below_cuts,
+            "large_pvalues": whole_bins[cut_bins - 1] + self.strongest.below_cuts,
             "cells": self.strongest.cells[:held],
             "strengths": self.strongest.strengths[:held],
             "floor": np.array([floor]),

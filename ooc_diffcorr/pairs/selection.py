@@ -10,7 +10,7 @@ from ooc_diffcorr.engine.runner import Counted
 from ooc_diffcorr.pairs import scanning
 from ooc_diffcorr.pairs.plan import Plan, make_plan
 from ooc_diffcorr.pairs.scope import Block, Scope
-from ooc_diffcorr.pairs.tasks import PairJob, panels
+from ooc_diffcorr.pairs.tasks import PairJob
 from ooc_diffcorr.stats.products import largest_last
 
 _KIND = "pairs-selected"
@@ -73,7 +73,7 @@ def _best_in_block(job: PairJob, item: _Item) -> Counted:
 
     def compute() -> Arrays:
         assert job.exchangeable is not None
-        sides = panels(job.exchangeable, block)
+        sides = job.panels.of(job.exchangeable, block)
         entry: Arrays = {}
         groups = largest_last(job.permutations.draw(start, stop), job.permutations.observed)
         tallies = scanning.scan_each(*sides, groups, job.null_statistic, 4 * count + 64)

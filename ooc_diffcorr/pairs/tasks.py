@@ -10,6 +10,7 @@ from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
 from ooc_diffcorr.engine.runner import Counted
 from ooc_diffcorr.pairs import kernel, scanning
 from ooc_diffcorr.pairs.layout import Layout
+from ooc_diffcorr.pairs.panels import RecentPanels, panel_of_pairs
 from ooc_diffcorr.pairs.reducer import Counts, add_histograms
 from ooc_diffcorr.pairs.scanning import Tally
 from ooc_diffcorr.pairs.scope import Block
@@ -33,6 +34,7 @@ class PairJob:
     statistic: Statistic
     permutations: Permutations
     layout: Layout
+    panels: RecentPanels
 
     @property
     def cache(self) -> Cache:
@@ -94,23 +96,11 @@ def _positions(genes: range) -> np.ndarray:
     return np.arange(genes.start, genes.stop)
 
 
-def panel_of_pairs(prepared: Prepared, pairs: np.ndarray) -> tuple[Panel, np.ndarray]:
-    """A panel of just these pairs' genes, and the pairs in its numbering."""
-    used = np.zeros(len(prepared.genes), bool)
-    used[pairs] = True
-    return prepared.panel(np.flatnonzero(used)), (np.cumsum(used) - 1)[pairs]
-
-
-def panels(prepared: Prepared, block: Block) -> tuple[Panel, Panel]:
-    left = prepared.panel(_positions(block.left))
-    return left, left if block.left == block.right else prepared.panel(_positions(block.right))
-
-
 def _scan(job: PairJob, block: Block, keep: int, floor: int) -> Arrays:
     prepared, _ = job._source(block.genes)
     if block.listed is None and prepared is job.within:
-        labels = job.permutations.observed
-        return scanning.scan(*panels(prepared, block), labels, job.statistic, keep, floor).arrays()
+        sides, labels = job.panels.of(prepared, block), job.permutations.observed
+        return scanning.scan(*sides, labels, job.statistic, keep, floor).arrays()
     n_cells = len(block.left) * len(block.right) if block.listed is None else block.n_pairs
     step = max(_PAIRWISE_ROWS * len(block.right), n_cells * (block.listed is not None))
     tally = Tally(job.statistic, keep, floor, step)
@@ -173,7 +163,8 @@ def _scan_permuted(job: PairJob, block: Block, labels: np.ndarray) -> np.ndarray
     assert job.exchangeable is not None
     if block.listed is None:
         groups = largest_last(labels, job.permutations.observed)
-        return scanning.scan_permuted(*panels(job.exchangeable, block), groups, job.null_statistic)
+        sides = job.panels.of(job.exchangeable, block)
+        return scanning.scan_permuted(*sides, groups, job.null_statistic)
     panel, pairs = panel_of_pairs(job.exchangeable, block.listed)
     tally = Tally(job.statistic)
     for labelling in labels:

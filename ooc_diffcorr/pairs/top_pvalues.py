@@ -4,8 +4,9 @@ import numpy as np
 
 from ooc_diffcorr.engine.cache import content_key
 from ooc_diffcorr.engine.runner import Counted, Runner
+from ooc_diffcorr.pairs.panels import panel_of_pairs
 from ooc_diffcorr.pairs.ranking import Ranking
-from ooc_diffcorr.pairs.tasks import PairJob, panel_of_pairs
+from ooc_diffcorr.pairs.tasks import PairJob
 
 _PERMUTATIONS_PER_TASK = 500
 _TIE = 1e-9

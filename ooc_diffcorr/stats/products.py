@@ -4,6 +4,7 @@ A labelling gives every sample a group, numbered from 0. For permuted labellings
 is never multiplied: its sums are the total minus the others'.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -136,7 +137,7 @@ class Products:
         for rows, columns in self._tiles:  # streamed panels have a single tile
             height, width = rows.stop - rows.start, columns.stop - columns.start
             shape = (len(groups), direct, self._n_sums, height, width)
-            size = int(np.prod(shape))
+            size = math.prod(shape)
             cross = (_aligned(size, self.dtype) if room is None else room[:size]).reshape(shape)
             for slab in slabs:
                 for place, left, right in kept or self._factors(slab, groups, direct, stacked):

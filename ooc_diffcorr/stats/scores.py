@@ -195,12 +195,13 @@ def _remainder(sums: Sums, labelling: int, i: int, own: np.ndarray) -> None:
 
 
 @lean
-def _terms(sums: Sums, labelling: int, group: int, i: int) -> tuple:
-    """A group's terms: those of row i's gene, then those of the tile's columns."""
-    left, right, row = sums.left[labelling, group], sums.right[labelling, group], sums.row + i
+def _terms(sums: Sums, labelling: int, group: int, i: int, start: int) -> tuple:
+    """A group's terms: those of row i's gene, then those of the tile's columns from `start`."""
+    left, right = sums.left[labelling, group], sums.right[labelling, group]
+    row, column = sums.row + i, sums.column + start
     return (
         (left[SCALE, row], left[SHIFT, row], left[VARIANCE, row]),
-        (right[SCALE, sums.column :], right[SHIFT, sums.column :], right[VARIANCE, sums.column :]),
+        (right[SCALE, column:], right[SHIFT, column:], right[VARIANCE, column:]),
     )
 
 
@@ -219,7 +220,7 @@ def _squared_distance(xy: Any, own: tuple, others: tuple, j: int) -> Any:
 def _score_complete(
     sums: Sums, labelling: int, group: int, i: int, xy: np.ndarray, out: np.ndarray
 ) -> None:
-    own, others = _terms(sums, labelling, group, i)
+    own, others = _terms(sums, labelling, group, i, 0)
     if sums.score == DISTANCE:
         for j in range(out.size):
             out[j] = _root(_squared_distance(xy[j], own, others, j), out.dtype.type(0))
@@ -234,13 +235,15 @@ def difference_row(
 ) -> bool:
     """`factor` x |first score - second| for row i of two groups without gaps, in one pass.
 
-    For Fisher's z, which takes one logarithm instead of two, says if any |r| is above `limit`.
+    A short `out` gets the row's last columns. For Fisher's z, which takes one logarithm instead
+    of two, says if any |r| is above `limit`.
     """
     real, direct = sums.cross.dtype.type, sums.cross.shape[1] == 2
-    xy = sums.cross[labelling, 0, XY, i]
-    rest = sums.cross[labelling, 1, XY, i] if direct else sums.total[XY, i]
-    own_a, others_a = _terms(sums, labelling, 0, i)
-    own_b, others_b = _terms(sums, labelling, 1, i)
+    start = sums.cross.shape[4] - out.size
+    xy = sums.cross[labelling, 0, XY, i, start:]
+    rest = sums.cross[labelling, 1, XY, i, start:] if direct else sums.total[XY, i, start:]
+    own_a, others_a = _terms(sums, labelling, 0, i, start)
+    own_b, others_b = _terms(sums, labelling, 1, i, start)
     taken, scale, zero, one = real(not direct), real(factor), real(0), real(1)
     clip, bound, n_above = real(R_CLIP), real(limit), np.int32(0)
     if sums.score == DISTANCE:
