@@ -138,10 +138,12 @@ def move(fs: AbstractFileSystem, source: str, target: str) -> None:
         fs.rm_file(source)
 
 
-def read_bytes(url: str) -> bytes:
-    """A whole file. An object store sends that in one request."""
+def read_bytes(url: str, start: int | None = None, end: int | None = None) -> bytes:
+    """A file, or a range of it. An object store sends that in one request."""
     fs, path = filesystem(url)
-    return Path(path).read_bytes() if fs is _LOCAL else bytes(fs.cat_file(path))
+    if fs is _LOCAL and start is None and end is None:
+        return Path(path).read_bytes()
+    return bytes(fs.cat_file(path, start=start, end=end))
 
 
 def write_bytes(url: str, *parts: bytes | memoryview) -> None:

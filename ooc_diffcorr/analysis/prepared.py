@@ -119,7 +119,7 @@ class Prepared:
         for number, place in self._cuts(genes):
             piece = self._piece(self.bands[number], samples)
             whole = place.stop - place.start == piece.shape[1]
-            out[:, place] = piece if whole else piece[:, genes[place] - self.starts[number]]
+            out[:, place] = piece if whole else piece.take(genes[place] - self.starts[number], 1)
         return out
 
     def _cuts(self, genes: np.ndarray) -> list[tuple[int, slice]]:

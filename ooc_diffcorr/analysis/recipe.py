@@ -13,6 +13,7 @@ from ooc_diffcorr.stats.alignment import align_centres, align_spreads
 from ooc_diffcorr.stats.permutations import Permutations
 from ooc_diffcorr.stats.residuals import clearly_explained, residuals
 from ooc_diffcorr.stats.robust import robust_scores
+from ooc_diffcorr.stats.standardising import standardise, varies
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Recipe:
         values, kept, dropped = self.usable(genes)
         if not self.view.exchangeable:
             for span in self.design.spans:
-                values[:, span] = self._standardised(values[:, span])
+                self._standardise(values, span)
             return kept, values, dropped
         if self.view.center == "mean":
             for span in self.design.spans:
@@ -64,29 +65,27 @@ class Recipe:
                 align_centres(values, self.design.spans, self._scheme)
             if self.view.scale_free:
                 align_spreads(values, self.design.spans, self._scheme)
-        values = (
-            self._standardised(values, pooled=True)
-            if self.view.scale_free
-            else rows.centred(values)
-        )
+        if not self.view.scale_free:
+            return kept, rows.centred(values), dropped
+        self._standardise(values, slice(0, values.shape[1]))
         return kept, values, dropped
 
     def usable(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
         """The values, free of covariates, of the genes that can be tested; a mask; the reasons."""
         values, spans = self.expression.read(genes), self.design.spans
         failures = self.filters.failures(values)
-        spare = [rows.count(values[:, s]) - n for s, n in zip(spans, self.design.lost, strict=True)]
-        failures[f"fewer than {MIN_CLASS_SIZE} values in a class"] = (
-            np.min(spare, 0) < MIN_CLASS_SIZE
-        )
+        if self.expression.store.n_missing:  # otherwise the design has seen to it
+            counts = np.array([rows.count(values[:, span]) for span in spans])
+            spare = (counts - self.design.lost[:, None]).min(axis=0)
+            failures[f"fewer than {MIN_CLASS_SIZE} values in a class"] = spare < MIN_CLASS_SIZE
         original = values.copy() if self.view.sparing else values
         if self.design.covariates.size:
             self._remove_covariates(values)
-        varies = np.array([rows.varies(values[:, span]) for span in spans])
+        n_varying = sum(varies(values[:, span]) for span in spans)
         if self.view.scale_free:
-            failures["no variation within a class"] = varies.sum(axis=0) < len(spans)
+            failures["no variation within a class"] = n_varying < len(spans)
         else:
-            failures["no variation within any class"] = varies.sum(axis=0) == 0
+            failures["no variation within any class"] = n_varying == 0
         kept, dropped = np.ones(len(genes), bool), Counter[str]()
         for reason, failed in failures.items():
             dropped[reason] = int(np.count_nonzero(kept & failed))
@@ -100,14 +99,14 @@ class Recipe:
         for span, size, lost in zip(
             self.design.spans, self.design.sizes, self.design.lost, strict=True
         ):
-            varies = rows.varies(values[:, span])
+            varying = varies(values[:, span])
             left = residuals(values[:, span], self.design.covariates[span])
             # Rescaled so that variances stay unbiased, and comparable between classes.
-            values[:, span] = left * (varies[:, None] * np.sqrt((size - 1) / (size - 1 - lost)))
+            values[:, span] = left * (varying[:, None] * np.sqrt((size - 1) / (size - 1 - lost)))
 
-    def _standardised(self, values: np.ndarray, pooled: bool = False) -> np.ndarray:
+    def _standardise(self, values: np.ndarray, span: slice) -> None:
         if self.view.method != "pearson":
-            values = robust_scores(values, self.view.method)
-        if self.view.method != "bicor" or pooled:  # biweight scores are centred on the median
-            values = rows.centred(values)
-        return values / np.sqrt(rows.mean(np.square(values)))[:, None]
+            values[:, span] = robust_scores(values[:, span], self.view.method)
+        # Within a class, biweight scores stay centred on the median.
+        centre = self.view.method != "bicor" or self.view.exchangeable
+        standardise(values, span.start, span.stop, centre)

@@ -14,6 +14,7 @@ from ooc_diffcorr.stats import rows
 from ooc_diffcorr.stats.listed import listed_correlations
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.robust import robust_scores
+from ooc_diffcorr.stats.standardising import varies
 
 ALGORITHMS = ("hierarchical", "kmeans", "pam")
 KMEANS_STARTS = 10
@@ -29,7 +30,7 @@ def correlations(values: np.ndarray, method: str = "pearson") -> np.ndarray:
     scores = values if method == "pearson" else robust_scores(values, method)
     if method != "bicor":  # biweight scores are centred on the median
         scores = rows.centred(scores)
-    unit = scores / np.where(rows.varies(values), np.linalg.norm(scores, axis=1), np.nan)[:, None]
+    unit = scores / np.where(varies(values), np.linalg.norm(scores, axis=1), np.nan)[:, None]
     return unit @ unit.T
 
 

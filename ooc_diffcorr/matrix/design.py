@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -32,17 +33,17 @@ class Design:
     def n_samples(self) -> int:
         return len(self.labels)
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.labels, minlength=len(self.classes))
 
-    @property
+    @cached_property
     def spans(self) -> list[slice]:
         """Each class's samples."""
         stops = np.cumsum(self.sizes).tolist()
         return [slice(start, stop) for start, stop in zip([0, *stops], stops, strict=False)]
 
-    @property
+    @cached_property
     def lost(self) -> np.ndarray:
         """The degrees of freedom that covariates take from each class."""
         if not self.covariates.size:

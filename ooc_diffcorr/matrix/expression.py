@@ -78,14 +78,16 @@ class Expression:
 
     def read(self, genes: np.ndarray) -> np.ndarray:
         """The genes at these store positions, which may come in any order."""
-        distinct, back = np.unique(genes, return_inverse=True)
-        values = self.store.read(distinct, self.columns).astype(np.float64, copy=False)
+        if (genes[1:] <= genes[:-1]).any():
+            distinct, back = np.unique(genes, return_inverse=True)
+            return self.read(distinct)[back]
+        values = self.store.read(genes, self.columns).astype(np.float64, copy=False)
         if self.library_sizes is not None:
             values *= 1e6 / self.library_sizes
         if self.transform != "none":
             # Adding 1 after scaling keeps a zero at zero, whatever its library's size.
             np.log2(np.add(values, 1, out=values), out=values)
-        return values if np.array_equal(distinct, genes) else values[back]
+        return values
 
 
 def _negative(values: np.ndarray) -> np.ndarray:

@@ -147,12 +147,10 @@ class Store:
         return content
 
     def _load(self, name: str, start: int | None = None, end: int | None = None) -> bytes:
-        fs, path = files.filesystem(self.url)
         try:
-            content: bytes = fs.cat_file(f"{path}/{name}", start=start, end=end)
+            return files.read_bytes(f"{self.url}/{name}", start, end)
         except (FileNotFoundError, NotADirectoryError):
             raise _damaged(self.url, name, "is missing") from None
-        return content
 
 
 def read_record(url: str) -> dict[str, Any] | None:

@@ -69,13 +69,15 @@ class PairJob:
 
     def _source(self, genes: np.ndarray) -> tuple[Prepared, str]:
         """Where these genes' observed correlations come from, and how they are taken."""
-        if self.plain is not None and any(band.has_gaps for band in self.plain.bands_of(genes)):
+        if self.plain is not None and any(
+            band.has_gaps for band in self.plain.bands_of(np.unique(genes))
+        ):
             return self.plain, self.within.recipe.view.method
         return self.within, "pearson" if self.statistic.centred else "uncentred"
 
     def correlations(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The observed float64 r and n, as class x pair, of 2 x pair prepared genes."""
-        prepared, method = self._source(np.unique(pairs))
+        prepared, method = self._source(pairs.ravel())
         panel, (first, second) = panel_of_pairs(prepared, pairs)
         return listed_correlations(panel, first, second, self.permutations.observed, method)
 

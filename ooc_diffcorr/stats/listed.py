@@ -7,6 +7,7 @@ import numpy as np
 from ooc_diffcorr.stats import scores
 from ooc_diffcorr.stats.compiled import compiled
 from ooc_diffcorr.stats.panel import Panel
+from ooc_diffcorr.stats.products import gather
 from ooc_diffcorr.stats.robust import pairwise_correlations
 
 
@@ -28,9 +29,10 @@ def listed_correlations(
     cross = np.zeros((1, len(classes), 6, 1, len(first)))
     rows = first.astype(np.int64), second.astype(np.int64)
     for slab in panel.slabs:
-        values = panel.values(slab, np.float64)
+        operands = panel.operands(slab, np.float64, masked=False)
         for c in classes:
-            _add_sums(np.ascontiguousarray(values[labels[slab] == c].T), *rows, cross[0, c, :, 0])
+            (values,) = gather(operands, labels[slab] == c)
+            _add_sums(np.ascontiguousarray(values.T), *rows, cross[0, c, :, 0])
     if method == "uncentred":
         cross[:, :, [scores.X, scores.Y]] = 0
     no_terms, sizes = np.empty((1, len(classes), 3, 0)), np.zeros((1, len(classes)), np.int64)

@@ -30,12 +30,6 @@ def median(values: np.ndarray) -> np.ndarray:
     return (ascending[rows, (n - 1) // 2] + ascending[rows, n // 2]) / 2
 
 
-def varies(values: np.ndarray) -> np.ndarray:
-    """Whether a row takes values that differ by more than rounding."""
-    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    return high - low > 1e-13 * np.maximum(np.abs(low), np.abs(high))
-
-
 def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Row x group, for groups of samples numbered from 0; NaN where all are gaps."""
     if not groups.any():

@@ -10,6 +10,7 @@ from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.expression import Expression
 from ooc_diffcorr.readers.entry import read
 from ooc_diffcorr.stats import rows
+from ooc_diffcorr.stats.standardising import varies
 
 MAX_GENES, MAX_SAMPLES = 5_000, 10_000  # the truth lists pairs, and all is held in memory
 _BASE_CORRELATION, _BASE_SD = 0.9, 0.35
@@ -135,7 +136,7 @@ def _real_genes(
     found = np.empty((0, len(samples)))
     for start in range(0, len(candidates), count):
         values = rng.permutation(expression.read(np.sort(candidates[start : start + count])))
-        found = np.concatenate([found, values[rows.varies(values)][:, samples]])
+        found = np.concatenate([found, values[varies(values)][:, samples]])
         if len(found) >= count:
             break
     return rows.centred(found[:count])
