@@ -5,6 +5,7 @@ themselves, and is what the tests' blocks are keyed on: they can never outlive t
 """
 
 import json
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,11 +21,12 @@ from ooc_diffcorr.matrix.store import Store
 from ooc_diffcorr.stats.panel import Panel
 
 KIND = "prepared"
+_JOINED_BYTES = 2**22
 
 
 @dataclass(frozen=True)
 class Band:
-    """Genes from one band of the store."""
+    """Genes from one band of the store, or from a few small ones."""
 
     asked: np.ndarray  # store positions
     key: str
@@ -35,13 +37,21 @@ class Band:
 
 
 def split_genes(store: Store, genes: np.ndarray, most: int) -> list[np.ndarray]:
-    """Ascending store positions, cut at the store's bands and into runs of at most `most`."""
-    runs = np.split(genes, np.flatnonzero(np.diff(genes // store.band_size)) + 1)
+    """Ascending store positions, cut between the store's bands and into runs of at most `most`."""
+    runs = np.split(genes, np.flatnonzero(np.diff(genes // _joined_size(store, most))) + 1)
     return [run[start : start + most] for run in runs for start in range(0, len(run), most)]
 
 
-def preparation_memory(store: Store, n_samples: int) -> int:
-    return 7 * 8 * min(store.band_size, store.n_genes) * n_samples
+def _joined_size(store: Store, most: int) -> int:
+    """Small bands are joined: their steps are so short that threads only queue for the GIL."""
+    size = store.band_size
+    while most % (2 * size) == 0 and 2 * size * store.n_samples * 8 <= _JOINED_BYTES:
+        size *= 2
+    return size
+
+
+def preparation_memory(store: Store, n_samples: int, most: int) -> int:
+    return 7 * 8 * min(_joined_size(store, most), store.n_genes) * n_samples
 
 
 @dataclass(frozen=True)
@@ -60,8 +70,9 @@ class Prepared:
         store, common = recipe.expression.store, content_key(recipe.identity, slab)
         bands = []
         for run in runs:
-            stored = store.band_digests[run[0] // store.band_size]
-            bands.append(Band(run, content_key(common, stored, run % store.band_size), run))
+            first, last = run[[0, -1]] // store.band_size
+            stored = store.band_digests[first : last + 1]
+            bands.append(Band(run, content_key(common, stored, run - first * store.band_size), run))
         return cls(recipe, cache, slab, tuple(bands))
 
     def build(self, runner: Runner) -> "Prepared":
@@ -112,6 +123,14 @@ class Prepared:
 
     def bands_of(self, genes: np.ndarray) -> list[Band]:
         return [self.bands[number] for number, _ in self._cuts(genes)]
+
+    def digests_of(self, genes: range) -> list[str]:
+        """Those of a run of whole bands."""
+        first, stop = (
+            bisect_right(self.starts, genes.start) - 1,
+            bisect_left(self.starts, genes.stop),
+        )
+        return [band.digest for band in self.bands[first:stop]]
 
     def load(self, samples: slice, genes: np.ndarray, dtype: DTypeLike) -> np.ndarray:
         """One slab of ascending prepared genes, as samples x genes."""

@@ -31,7 +31,7 @@ def choose_layout(analysis: Analysis, subgroups: int) -> tuple[Layout, Budget, i
         tiles = 8 * (2 * subgroups * n_sums + (layout.slab < n)) * min(layout.rows, store.n_genes)
         task = store.n_genes * (tiles + 1500) + cells * (20 if layout.slab < n else 8)
         shared = 300 * store.n_genes + (0 if layout.slab < n else 12 * cells)
-        return max(task, preparation_memory(store, n)), shared
+        return max(task, preparation_memory(store, n, store.band_size)), shared
 
     layout, budget = fit(analysis.budget, layouts, cost)
     return layout, budget, budget.needed(*cost(layout))

@@ -196,8 +196,9 @@ def _inspect(
 @compiled
 def watch(histogram: np.ndarray, strongest: Strongest) -> None:
     """Mark the bins that `count_run` must look into, and no others."""
-    histogram[: strongest.state[1]] &= ~WATCHED
-    histogram[strongest.state[1] :] |= WATCHED
+    for own in range(len(histogram)):
+        kept = own >= strongest.state[1]
+        histogram[own] = histogram[own] | WATCHED if kept else histogram[own] & ~WATCHED
     for own in strongest.cut_bins:
         histogram[own] |= WATCHED
 

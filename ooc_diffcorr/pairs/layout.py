@@ -23,6 +23,11 @@ class Layout:
         """Pairs in one part of the ranked table."""
         return min(max(self.genes**2 // 8, 256), 500_000)
 
+    @property
+    def listed_genes(self) -> int:
+        """Genes whose listed pairs are evaluated together. Each such batch reads its bands anew."""
+        return max(2 * self.genes, self.genes**2 // self.slab)
+
 
 def needs_pairwise_scores(analysis: Analysis) -> bool:
     """Ranks and medians must be taken afresh for each pair that has gaps."""
@@ -70,4 +75,4 @@ def _task_memory(analysis: Analysis, layout: Layout, n_genes: int) -> int:
     total, every_pair = 4 * n_sums * side**2, 16 * side**2
     scanning = operands + products + max(total, every_pair)
     ranking = operands + min(layout.rows, n_genes**2) * _BYTES_PER_ROW * len(design.classes) // 2
-    return max(scanning, ranking, preparation_memory(store, design.n_samples))
+    return max(scanning, ranking, preparation_memory(store, design.n_samples, layout.genes))

@@ -54,9 +54,9 @@ def make_plan(analysis: Analysis, scope: Scope, permuted: bool, dry_run: bool = 
 def estimate(analysis: Analysis, plan: Plan, n_permutations: int) -> Estimate:
     job, design, slots = plan.job, analysis.design, analysis.budget.slots
     batches = plan.batches(n_permutations)
-    cached = analysis.runner.map("Looking in the cache", _is_observed, job, plan.blocks)
+    cached = analysis.runner.map("Looking in the cache", _is_observed, job, plan.blocks, brief=True)
     observed = [block.n_pairs for block, done in zip(plan.blocks, cached, strict=True) if not done]
-    missing = analysis.runner.map("Looking in the cache", _unpermuted, job, batches)
+    missing = analysis.runner.map("Looking in the cache", _unpermuted, job, batches, brief=True)
     n_pairs = sum(block.n_pairs for block in plan.blocks)
     n_sums = 6 if analysis.expression.store.n_missing else 1
     multiplied = design.n_samples - design.sizes.max() + design.n_samples / job.batch

@@ -72,13 +72,13 @@ class Ranking:
         return [_take(rows, chosen) for chosen in np.split(order, cuts)[:-1]]
 
     def _batches(self, load: int) -> Iterator[np.ndarray]:
-        """The load's pairs, in as few batches as keep each one's genes within a block's."""
+        """The load's pairs, in as few batches as the memory for their genes allows."""
         waiting: list[np.ndarray] = []
         used = np.zeros(len(self.job.within.genes), bool)
         for block, start, stop in self.loads[load]:
             pairs = block.pairs(cells_from(self.job, block, self.floor)[0][start:stop])
             used[pairs] = True
-            if waiting and np.count_nonzero(used) > 2 * self.job.layout.genes:
+            if waiting and np.count_nonzero(used) > self.job.layout.listed_genes:
                 yield np.concatenate(waiting, axis=1)
                 waiting, used[:] = [], False
                 used[pairs] = True
@@ -156,7 +156,7 @@ def rank(
 ) -> Ranking:
     """Evaluate and sort every pair in the ranges."""
     ranking = Ranking(job, key, ranges)
-    counts = runner.map("Collecting pairs", Ranking._count, ranking, blocks)
+    counts = runner.map("Collecting pairs", Ranking._count, ranking, blocks, brief=True)
     size = min(job.layout.rows, max(-(-sum(counts) // runner.backend.budget.slots), _FEW_ROWS))
     loads = _pack(blocks, counts, size)
     ranking = replace(ranking, loads=loads, key=content_key(key, ranges, size, counts))

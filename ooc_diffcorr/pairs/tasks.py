@@ -61,7 +61,8 @@ class PairJob:
         return content_key(astuple(self.null_statistic), self.permutations.identity)
 
     def observed_key(self, block: Block) -> str:
-        return content_key(self._observed_base, _describe(self._source(block.genes)[0], block))
+        source = self.within if self.plain is None else self._source(block.genes)[0]
+        return content_key(self._observed_base, _describe(source, block))
 
     def permuted_key(self, block: Block, start: int) -> str:
         assert self.exchangeable is not None
@@ -89,13 +90,9 @@ class PairJob:
 
 def _describe(prepared: Prepared, block: Block) -> list[object]:
     sides = [block.left, block.right]
-    digests = [[band.digest for band in prepared.bands_of(_positions(side))] for side in sides]
+    digests = [prepared.digests_of(side) for side in sides]
     listed = None if block.listed is None else block.listed - [[side.start] for side in sides]
     return [digests, block.left == block.right, listed]
-
-
-def _positions(genes: range) -> np.ndarray:
-    return np.arange(genes.start, genes.stop)
 
 
 def _scan(job: PairJob, block: Block, keep: int, floor: int) -> Arrays:
