@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -117,9 +117,10 @@ class Prepared:
         n = self.recipe.design.n_samples
         return [slice(start, min(start + self.slab, n)) for start in range(0, n, self.slab)]
 
-    def panel(self, genes: np.ndarray) -> Panel:
+    def panel(self, genes: np.ndarray, by_gene: bool = False) -> Panel:
         """A panel on ascending prepared genes."""
-        return Panel(self.load, genes, self.slabs, any(b.has_gaps for b in self.bands_of(genes)))
+        has_gaps = any(band.has_gaps for band in self.bands_of(genes))
+        return Panel(partial(self.load, by_gene=by_gene), genes, self.slabs, has_gaps)
 
     def bands_of(self, genes: np.ndarray) -> list[Band]:
         return [self.bands[number] for number, _ in self._cuts(genes)]
@@ -132,9 +133,14 @@ class Prepared:
         )
         return [band.digest for band in self.bands[first:stop]]
 
-    def load(self, samples: slice, genes: np.ndarray, dtype: DTypeLike) -> np.ndarray:
-        """One slab of ascending prepared genes, as samples x genes."""
-        out = np.empty((samples.stop - samples.start, len(genes)), dtype)
+    def load(
+        self, samples: slice, genes: np.ndarray, dtype: DTypeLike, by_gene: bool = False
+    ) -> np.ndarray:
+        """One slab of ascending prepared genes, as samples x genes.
+
+        With `by_gene`, each gene's values lie side by side in memory, as listed pairs read them.
+        """
+        out = np.empty((samples.stop - samples.start, len(genes)), dtype, "F" if by_gene else "C")
         for number, place in self._cuts(genes):
             piece = self._piece(self.bands[number], samples)
             whole = place.stop - place.start == piece.shape[1]

@@ -39,9 +39,8 @@ class Strongest(NamedTuple):
     strengths: np.ndarray
     state: np.ndarray  # how many are held, the floor
     keep: int  # 0: gather nothing, and count nothing for π0
-    cuts: np.ndarray  # the strength at which p equals each of LAMBDAS
-    cut_bins: np.ndarray
-    below_cuts: np.ndarray  # the pairs at or below each cut, within its own bin
+    cuts: np.ndarray  # for each bin, the strength in it at which p is one of LAMBDAS, or NaN
+    below_cuts: np.ndarray  # a histogram of the pairs at or below the cut of their bin
     perfect: np.ndarray  # a histogram of the pairs with r = ±1 in some classes but not all
 
 
@@ -181,12 +180,10 @@ def count_run(
 def _inspect(
     strengths: np.ndarray, watched: np.ndarray, first_cell: int, strongest: Strongest
 ) -> None:
-    cuts, cut_bins, below_cuts = strongest.cuts, strongest.cut_bins, strongest.below_cuts
-    held, floor = strongest.state[0], strongest.state[1]
+    held, floor, last = strongest.state[0], strongest.state[1], len(strongest.cuts) - 1
     for j in watched:
-        strength, own = strengths[j], _bin(strengths[j])
-        for k in range(len(cuts)):
-            below_cuts[k] += (own == cut_bins[k]) & (strength <= cuts[k])
+        strength, own = strengths[j], min(_bin(strengths[j]), last)
+        strongest.below_cuts[own] += strength <= strongest.cuts[own]
         if own >= floor:
             strongest.cells[held], strongest.strengths[held] = first_cell + j, strength
             held += 1
@@ -196,11 +193,10 @@ def _inspect(
 @compiled
 def watch(histogram: np.ndarray, strongest: Strongest) -> None:
     """Mark the bins that `count_run` must look into, and no others."""
+    floor, cuts = strongest.state[1], strongest.cuts
     for own in range(len(histogram)):
-        kept = own >= strongest.state[1]
-        histogram[own] = histogram[own] | WATCHED if kept else histogram[own] & ~WATCHED
-    for own in strongest.cut_bins:
-        histogram[own] |= WATCHED
+        wanted = (own >= floor) | (cuts[own] >= 0)
+        histogram[own] = histogram[own] | WATCHED if wanted else histogram[own] & ~WATCHED
 
 
 @compiled

@@ -26,7 +26,7 @@ class Layout:
     @property
     def listed_genes(self) -> int:
         """Genes whose listed pairs are evaluated together. Each such batch reads its bands anew."""
-        return max(2 * self.genes, self.genes**2 // self.slab)
+        return max(2 * self.genes, self.genes**2 // self.slab // 2)
 
 
 def needs_pairwise_scores(analysis: Analysis) -> bool:

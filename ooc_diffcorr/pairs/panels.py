@@ -39,4 +39,4 @@ def panel_of_pairs(prepared: Prepared, pairs: np.ndarray) -> tuple[Panel, np.nda
     """A panel of just these pairs' genes, and the pairs in its numbering."""
     used = np.zeros(len(prepared.genes), bool)
     used[pairs] = True
-    return prepared.panel(np.flatnonzero(used)), (np.cumsum(used) - 1)[pairs]
+    return prepared.panel(np.flatnonzero(used), by_gene=True), (np.cumsum(used) - 1)[pairs]

@@ -29,17 +29,19 @@ class Tally:
         self, statistic: Statistic, keep: int = 0, floor: int = 1, width: int = 0, pi0: bool = True
     ) -> None:
         self.histogram = np.zeros((1, statistic.n_bins), np.uint32)
-        room, cuts = 2 * keep + width, statistic.cuts if pi0 else statistic.cuts[:0]
+        self._cut_bins = bin_of(statistic.cuts)
+        room, n_watchable = 2 * keep + width, statistic.n_bins if keep else 0
         self.strongest = Strongest(
             np.empty(room, np.uint32),
             np.empty(room, np.float32),
             np.array([0, floor]),
             keep,
-            cuts,
-            bin_of(cuts),
-            np.zeros(len(cuts), np.uint32),
-            np.zeros(statistic.n_bins if keep else 0, np.uint32),
+            np.full(n_watchable, np.nan, np.float32),
+            np.zeros(n_watchable, np.uint32),
+            np.zeros(n_watchable, np.uint32),
         )
+        if keep and pi0:
+            self.strongest.cuts[self._cut_bins] = statistic.cuts
         if keep:
             watch(self.histogram[0], self.strongest)
 
@@ -55,12 +57,12 @@ class Tally:
 
     def arrays(self) -> dict[str, np.ndarray]:
         held, floor = self.strongest.state
-        histogram, cut_bins = self.histogram[0] & ~WATCHED, self.strongest.cut_bins
-        whole_bins = np.cumsum(histogram[: cut_bins.max(initial=0)], dtype=np.int64) - histogram[0]
+        histogram, cut_bins = self.histogram[0] & ~WATCHED, self._cut_bins
+        whole_bins = np.cumsum(histogram[: cut_bins.max()], dtype=np.int64) - histogram[0]
         return {
             "histogram": trimmed(histogram),
             "perfect": trimmed(self.strongest.perfect),
-            "large_pvalues": whole_bins[cut_bins - 1] + self.strongest.below_cuts,
+            "large_pvalues": whole_bins[cut_bins - 1] + self.strongest.below_cuts[cut_bins],
             "cells": self.strongest.cells[:held],
             "strengths": self.strongest.strengths[:held],
             "floor": np.array([floor]),
@@ -68,7 +70,7 @@ class Tally:
 
 
 def trimmed(histogram: np.ndarray) -> np.ndarray:
-    return histogram[: np.flatnonzero(histogram).max(initial=0) + 1].astype(np.int64)
+    return histogram[: (histogram > 0).nonzero()[0].max(initial=0) + 1].astype(np.int64)
 
 
 def scan(

@@ -28,7 +28,7 @@ class Statistic:
     def n_classes(self) -> int:
         return len(self.lost)
 
-    @property
+    @cached_property
     def n_bins(self) -> int:
         return int(bin_of(math.atanh(R_CLIP) * math.sqrt(self.n_samples))) + 1
 

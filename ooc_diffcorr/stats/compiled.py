@@ -33,9 +33,10 @@ def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]
 def lean(function: Callable[..., Any]) -> Callable[..., Any]:
     """`compiled`, for code that runs on every row and allocates nothing.
 
-    Its slices are not reference-counted, which would cost as much as a pass over a row.
+    Its slices are not reference-counted, which would cost as much as a pass over a row, and it is
+    inlined, since its arguments run to a hundred words.
     """
-    return compiled(function, _nrt=False)
+    return compiled(function, _nrt=False, forceinline=True)
 
 
 @cache

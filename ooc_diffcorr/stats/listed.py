@@ -7,7 +7,6 @@ import numpy as np
 from ooc_diffcorr.stats import scores
 from ooc_diffcorr.stats.compiled import compiled
 from ooc_diffcorr.stats.panel import Panel
-from ooc_diffcorr.stats.products import gather
 from ooc_diffcorr.stats.robust import pairwise_correlations
 
 
@@ -29,10 +28,12 @@ def listed_correlations(
     cross = np.zeros((1, len(classes), 6, 1, len(first)))
     rows = first.astype(np.int64), second.astype(np.int64)
     for slab in panel.slabs:
-        operands = panel.operands(slab, np.float64, masked=False)
+        values, own = np.ascontiguousarray(panel.values(slab, np.float64).T), labels[slab]
+        if (own[1:] < own[:-1]).any():
+            values = values.take(np.argsort(own, kind="stable"), axis=1)
+        edges = np.cumsum([0, *np.bincount(own, minlength=len(classes))])
         for c in classes:
-            (values,) = gather(operands, labels[slab] == c)
-            _add_sums(np.ascontiguousarray(values.T), *rows, cross[0, c, :, 0])
+            _add_sums(values, edges[c], edges[c + 1], *rows, cross[0, c, :, 0])
     if method == "uncentred":
         cross[:, :, [scores.X, scores.Y]] = 0
     no_terms, sizes = np.empty((1, len(classes), 3, 0)), np.zeros((1, len(classes)), np.int64)
@@ -54,9 +55,16 @@ def listed_correlations(
 
 
 @compiled
-def _add_sums(values: np.ndarray, first: np.ndarray, second: np.ndarray, sums: np.ndarray) -> None:
+def _add_sums(
+    values: np.ndarray,
+    start: int,
+    stop: int,
+    first: np.ndarray,
+    second: np.ndarray,
+    sums: np.ndarray,
+) -> None:
     for pair in range(len(first)):
-        a, b = values[first[pair]], values[second[pair]]
+        a, b = values[first[pair], start:stop], values[second[pair], start:stop]
         xy = sx = sy = xx = yy = n = 0.0
         for k in range(len(a)):
             gap = math.isnan(a[k] + b[k])

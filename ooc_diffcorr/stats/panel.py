@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import DTypeLike
 
-# (samples, genes, dtype) -> a C-ordered array of samples x genes, with NaN for gaps
+# (samples, genes, dtype) -> an array of samples x genes, with NaN for gaps; C-ordered for products
 Loader = Callable[[slice, np.ndarray, DTypeLike], np.ndarray]
 
 

@@ -158,8 +158,8 @@ class Products:
             if stacked:
                 yield (some, group), left[:, :, None, :] * members.T[:, :, None], right
             else:
-                mine = gather(left, members[0])
-                theirs = mine if same else gather(right, members[0])
+                mine = _gather(left, members[0])
+                theirs = mine if same else _gather(right, members[0])
                 yield (some, group), mine[:, :, None, :], theirs
 
     def _terms(self, groups: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -195,8 +195,7 @@ def _aligned(size: int, dtype: DTypeLike) -> np.ndarray:
     return raw[-raw.ctypes.data % 64 :][:length].view(dtype)
 
 
-def gather(operands: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """Some samples of operand x sample x gene; without a copy if they lie side by side."""
+def _gather(operands: np.ndarray, members: np.ndarray) -> np.ndarray:
     samples = np.flatnonzero(members)
     if len(samples) and samples[-1] - samples[0] + 1 == len(samples):
         return operands[:, samples[0] : samples[-1] + 1]
