@@ -18,7 +18,7 @@ from ooc_diffcorr.analysis.recipe import Recipe
 from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
 from ooc_diffcorr.engine.runner import Runner
 from ooc_diffcorr.matrix.store import Store
-from ooc_diffcorr.stats.panel import Panel
+from ooc_diffcorr.stats.panel import Panel, aligned
 
 KIND = "prepared"
 _JOINED_BYTES = 2**22
@@ -140,7 +140,8 @@ class Prepared:
 
         With `by_gene`, each gene's values lie side by side in memory, as listed pairs read them.
         """
-        out = np.empty((samples.stop - samples.start, len(genes)), dtype, "F" if by_gene else "C")
+        shape = samples.stop - samples.start, len(genes)
+        out = aligned(shape[::-1], dtype).T if by_gene else aligned(shape, dtype)
         for number, place in self._cuts(genes):
             piece = self._piece(self.bands[number], samples)
             whole = place.stop - place.start == piece.shape[1]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple, Protocol
 
-import dask.threaded
+from dask.local import get_async
 from dask.system import CPU_COUNT
 from dask.task_spec import DataNode, Task, TaskRef
 from threadpoolctl import ThreadpoolController
@@ -51,14 +51,20 @@ class _Pool(ThreadPoolExecutor):
         super().__init__(threads)
         self._busy: set[int] = set()
         self._busy_lock = threading.Lock()
+        self._failure: Exception | None = None
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Future:
         return super().submit(self._tracked, partial(function, *args, **keywords))
 
     def _tracked(self, call: Callable[[], Any]) -> Any:
+        if self._failure is not None:  # the run is lost, and must not wait for another task
+            raise self._failure
         self._busy.add(threading.get_ident())
         try:
             return call()
+        except Exception as error:
+            self._failure = error
+            raise
         finally:
             with self._busy_lock:
                 self._busy.discard(threading.get_ident())
@@ -84,7 +90,8 @@ class Threads:
         # Dask's five hooks: start, start_state, pretask, posttask and finish.
         hooks = (None, None, None, lambda key, *_: done(1) if key in watched else None, None)
         try:
-            return dask.threaded.get(graph, result, pool=pool, callbacks=[hooks])
+            # With a task waiting for each thread, none idles while the scheduler wakes up.
+            return get_async(pool.submit, 2 * self.budget.slots, graph, result, callbacks=[hooks])
         except KeyboardInterrupt:
             pool.interrupt()
             raise

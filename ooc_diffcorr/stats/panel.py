@@ -1,5 +1,6 @@
 """A run of genes as the matrix products read it."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,13 @@ from numpy.typing import DTypeLike
 
 # (samples, genes, dtype) -> an array of samples x genes, with NaN for gaps; C-ordered for products
 Loader = Callable[[slice, np.ndarray, DTypeLike], np.ndarray]
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """An empty array that starts on a cache line, so that no vector load straddles two."""
+    length = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.empty(length + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:length].view(dtype).reshape(shape)
 
 
 @dataclass
@@ -69,8 +77,8 @@ class Panel:
 
 
 def _mask(values: np.ndarray) -> np.ndarray:
-    stack = np.zeros((3, *values.shape), values.dtype)
-    present = ~np.isnan(values)
+    stack, present = aligned((3, *values.shape), values.dtype), ~np.isnan(values)
+    stack[0] = 0
     np.copyto(stack[0], values, where=present)
     np.square(stack[0], out=stack[1])
     stack[2] = present

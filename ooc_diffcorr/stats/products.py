@@ -13,7 +13,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ooc_diffcorr.stats.panel import Panel
+from ooc_diffcorr.stats.panel import Panel, aligned
 from ooc_diffcorr.stats.scores import Sums, add_moments, fill_terms, score_tile
 
 STRIPE = 256  # rows of a tile: enough to amortise BLAS's packing, few enough to stay in cache
@@ -55,7 +55,7 @@ class Products:
         stacked = self.stack and self._stacks(groups, direct)
         batch = self._batch_size(groups, direct, stacked)
         rows = max(tile[0].stop - tile[0].start for tile in self._tiles)
-        room = _aligned(batch * direct * self._n_sums * rows * len(self.right), self.dtype)
+        room = aligned((batch * direct * self._n_sums * rows * len(self.right),), self.dtype)
         for first in range(0, len(groups), batch):
             chosen = groups[first : first + batch]
             left, right, sizes, fragile = self._terms(chosen)
@@ -138,7 +138,7 @@ class Products:
             height, width = rows.stop - rows.start, columns.stop - columns.start
             shape = (len(groups), direct, self._n_sums, height, width)
             size = math.prod(shape)
-            cross = (_aligned(size, self.dtype) if room is None else room[:size]).reshape(shape)
+            cross = aligned(shape, self.dtype) if room is None else room[:size].reshape(shape)
             for slab in slabs:
                 for place, left, right in kept or self._factors(slab, groups, direct, stacked):
                     _fill(cross[place], left[..., rows], right[..., columns], add=slab.start > 0)
@@ -188,18 +188,12 @@ class Products:
         return moments
 
 
-def _aligned(size: int, dtype: DTypeLike) -> np.ndarray:
-    """An empty array that starts on a cache line, so that no vector load straddles two."""
-    length = size * np.dtype(dtype).itemsize
-    raw = np.empty(length + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][:length].view(dtype)
-
-
 def _gather(operands: np.ndarray, members: np.ndarray) -> np.ndarray:
     samples = np.flatnonzero(members)
     if len(samples) and samples[-1] - samples[0] + 1 == len(samples):
         return operands[:, samples[0] : samples[-1] + 1]
-    return operands.take(samples, axis=1)
+    out = aligned((len(operands), len(samples), operands.shape[2]), operands.dtype)
+    return operands.take(samples, axis=1, out=out, mode="clip")  # "raise" would copy twice
 
 
 def _fill(cross: np.ndarray, left: np.ndarray, right: np.ndarray, add: bool) -> None:

@@ -236,7 +236,7 @@ def difference_row(
     """`factor` x |first score - second| for row i of two groups without gaps, in one pass.
 
     A short `out` gets the row's last columns. For Fisher's z, which takes one logarithm instead
-    of two, says if any |r| is above `limit`.
+    of two, says if some |r| may be above `limit`.
     """
     real, direct = sums.cross.dtype.type, sums.cross.shape[1] == 2
     start = sums.cross.shape[4] - out.size
@@ -245,7 +245,7 @@ def difference_row(
     own_a, others_a = _terms(sums, labelling, 0, i, start)
     own_b, others_b = _terms(sums, labelling, 1, i, start)
     taken, scale, zero, one = real(not direct), real(factor), real(0), real(1)
-    clip, bound, n_above = real(R_CLIP), real(limit), np.int32(0)
+    clip, bound, n_above = real(R_CLIP), real(1 - limit * limit), np.int32(0)
     if sums.score == DISTANCE:
         for j in range(out.size):
             a = _squared_distance(xy[j], own_a, others_a, j)
@@ -255,8 +255,9 @@ def difference_row(
         for j in range(out.size):
             a = _clipped(_covariance(xy[j], own_a, others_a, j), clip)
             b = _clipped(_covariance(rest[j] - taken * xy[j], own_b, others_b, j), clip)
-            n_above = np.int32(n_above + ((abs(a) > bound) | (abs(b) > bound)))
-            out[j] = abs(_half_log_ratio((one + a) * (one - b), (one - a) * (one + b))) * scale
+            above, below = (one + a) * (one - b), (one - a) * (one + b)
+            n_above = np.int32(n_above + (above * below < bound))
+            out[j] = abs(_half_log_ratio(above, below)) * scale
     else:
         for j in range(out.size):
             b = _covariance(rest[j] - taken * xy[j], own_b, others_b, j)
