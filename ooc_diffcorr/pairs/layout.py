@@ -54,14 +54,15 @@ def choose_layout(analysis: Analysis, n_genes: int) -> tuple[Layout, Budget, int
     layouts = [Layout(side, slab) for side in sides for slab in slabs]
     layout, budget = fit(analysis.budget, layouts, cost)
     needed, each = budget.needed(*cost(layout)), _panel_memory(analysis, layout, n_genes)
-    kept = min(budget.memory - needed, _KEPT_BYTES, 2 * each * n_genes // layout.genes) // each
+    kept = min(min(budget.memory - needed, _KEPT_BYTES) // each, n_genes // layout.genes + 1)
     return replace(layout, kept_panels=kept), budget, needed + kept * each
 
 
 def _panel_memory(analysis: Analysis, layout: Layout, n_genes: int) -> int:
-    """In float32 and float64. Gaps add a stack of three to the values."""
-    copies = 4 if analysis.expression.store.n_missing else 1
-    return 12 * copies * max(min(layout.genes, n_genes), 1) * layout.slab
+    """What a panel keeps, in float32 and float64: its moments and, unless streamed, its values."""
+    design, copies = analysis.design, 4 if analysis.expression.store.n_missing else 1
+    values = 0 if layout.slab < design.n_samples else 12 * copies * layout.slab
+    return min(layout.genes, n_genes) * (values + 64 * len(design.classes))
 
 
 def _task_memory(analysis: Analysis, layout: Layout, n_genes: int) -> int:
@@ -74,5 +75,6 @@ def _task_memory(analysis: Analysis, layout: Layout, n_genes: int) -> int:
     products = 8 * (tile * n_sums * len(design.classes) + streamed * side**2)
     total, every_pair = 4 * n_sums * side**2, 16 * side**2
     scanning = operands + products + max(total, every_pair)
-    ranking = operands + min(layout.rows, n_genes**2) * _BYTES_PER_ROW * len(design.classes) // 2
+    listed = max(operands, 16 * min(layout.listed_genes, n_genes) * layout.slab)
+    ranking = listed + min(layout.rows, n_genes**2) * _BYTES_PER_ROW * len(design.classes) // 2
     return max(scanning, ranking, preparation_memory(store, design.n_samples, layout.genes))

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -27,7 +27,7 @@ class Panel:
     genes: np.ndarray  # in the loader's numbering
     slabs: Sequence[slice]
     has_gaps: bool
-    _kept: dict[tuple[str, bool], np.ndarray] = field(default_factory=dict, repr=False)
+    _kept: dict[Hashable, np.ndarray] = field(default_factory=dict, repr=False)
     _loading: threading.RLock = field(default_factory=threading.RLock, repr=False)
 
     @classmethod
@@ -62,12 +62,15 @@ class Panel:
 
     def operands(self, samples: slice, dtype: DTypeLike, masked: bool) -> np.ndarray:
         """A stack of the values alone, or of values, squares and presence with 0 in the gaps."""
-        key = (np.dtype(dtype).char, masked)
         if self.streamed:
             return self._stack(samples, dtype, masked)
-        with self._loading:  # threads that share a panel load it once
+        return self.kept((np.dtype(dtype), masked), lambda: self._stack(samples, dtype, masked))
+
+    def kept(self, key: Hashable, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """An array that is made once, however many threads share the panel."""
+        with self._loading:
             if key not in self._kept:
-                self._kept[key] = self._stack(samples, dtype, masked)
+                self._kept[key] = compute()
             return self._kept[key]
 
     def _stack(self, samples: slice, dtype: DTypeLike, masked: bool) -> np.ndarray:

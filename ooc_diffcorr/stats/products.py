@@ -180,12 +180,21 @@ class Products:
 
     def _moments(self, side: int, groups: np.ndarray, direct: int) -> np.ndarray:
         """Labelling x group x (sum, sum of squares) x gene. With gaps the products hold them."""
-        panel = (self.left, self.right)[side]
-        moments = np.zeros((len(groups), self.n_groups, 2, 0 if self._masked else len(panel)))
-        for slab in () if self._masked else panel.slabs:
-            members = np.ascontiguousarray(groups[:, slab])
-            add_moments(panel.values(slab, self.dtype), members, direct, moments)
-        return moments
+        panel, shape = (self.left, self.right)[side], (len(groups), self.n_groups, 2)
+        if self._masked:
+            return np.zeros((*shape, 0))
+
+        def compute() -> np.ndarray:
+            moments = np.zeros((*shape, len(panel)))
+            for slab in panel.slabs:
+                members = np.ascontiguousarray(groups[:, slab])
+                add_moments(panel.values(slab, self.dtype), members, direct, moments)
+            return moments
+
+        # Only the real classes, and all samples as one, are in order. Every block asks for those.
+        if len(groups) > 1 or (groups[0, 1:] < groups[0, :-1]).any():
+            return compute()
+        return panel.kept((np.dtype(self.dtype), shape, direct, groups.tobytes()), compute).copy()
 
 
 def _gather(operands: np.ndarray, members: np.ndarray) -> np.ndarray:
