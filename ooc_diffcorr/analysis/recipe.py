@@ -81,7 +81,7 @@ class Recipe:
         original = values.copy() if self.view.sparing else values
         if self.design.covariates.size:
             self._remove_covariates(values)
-        n_varying = sum(varies(values[:, span]) for span in spans)
+        n_varying = np.sum([varies(values[:, span]) for span in spans], axis=0)
         if self.view.scale_free:
             failures["no variation within a class"] = n_varying < len(spans)
         else:

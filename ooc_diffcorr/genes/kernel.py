@@ -177,7 +177,7 @@ def _squared_row(
     if half == 1 and len(own) == 1:
         if sums.fragile[labelling] and out.itemsize == 4:
             return np.nan
-        difference_row(sums, labelling, i, 1.0, 1.0, out)
+        difference_row(sums, labelling, i, out)
     else:
         if score_row(sums, labelling, i, vectors, counts, own):
             return np.nan

@@ -15,7 +15,6 @@ from ooc_diffcorr.analysis.options import Options, check_choice, check_count, ch
 from ooc_diffcorr.engine.cache import Arrays, content_key
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.pairs import tasks
-from ooc_diffcorr.pairs.kernel import bin_of, lower_edge
 from ooc_diffcorr.pairs.plan import Plan, estimate, make_plan
 from ooc_diffcorr.pairs.ranking import rank
 from ooc_diffcorr.pairs.reducer import Counts, Evidence, add_histograms
@@ -23,6 +22,7 @@ from ooc_diffcorr.pairs.result import PLOTTED_SAMPLES, PairResult
 from ooc_diffcorr.pairs.scope import Scope
 from ooc_diffcorr.pairs.table import TableWriter
 from ooc_diffcorr.pairs.top_pvalues import permutation_pvalues
+from ooc_diffcorr.stats.histogram import bin_of, lower_edge
 
 _TABLES = "pairs-tables"
 

@@ -21,12 +21,14 @@ _HISTOGRAM_BYTES = 50_000
 class Plan:
     job: PairJob
     blocks: list[Block]
+    permuted_blocks: list[Block]  # the same pairs, perhaps cut more finely
     memory: int
 
     def batches(self, n_permutations: int) -> list[tuple[Block, int, int]]:
         step = self.job.batch
         starts = range(0, n_permutations, step)
-        return [(b, s, min(s + step, n_permutations)) for b in self.blocks for s in starts]
+        blocks = self.permuted_blocks
+        return [(b, s, min(s + step, n_permutations)) for b in blocks for s in starts]
 
 
 def make_plan(analysis: Analysis, scope: Scope, permuted: bool, dry_run: bool = False) -> Plan:
@@ -48,7 +50,8 @@ def make_plan(analysis: Analysis, scope: Scope, permuted: bool, dry_run: bool = 
         layout,
         RecentPanels(layout.kept_panels),
     )
-    return Plan(job, scope.blocks(within, layout.genes), memory)
+    blocks = {side: scope.blocks(within, side) for side in {layout.observed_genes, layout.genes}}
+    return Plan(job, blocks[layout.observed_genes], blocks[layout.genes], memory)
 
 
 def estimate(analysis: Analysis, plan: Plan, n_permutations: int) -> Estimate:

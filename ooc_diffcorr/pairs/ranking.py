@@ -11,10 +11,10 @@ import numpy as np
 
 from ooc_diffcorr.engine.cache import Arrays, content_key
 from ooc_diffcorr.engine.runner import Counted, Runner
-from ooc_diffcorr.pairs.kernel import bin_of, lower_edge
 from ooc_diffcorr.pairs.scope import Block
 from ooc_diffcorr.pairs.statistic import FLOAT32_MARGIN
 from ooc_diffcorr.pairs.tasks import PairJob, cells_from
+from ooc_diffcorr.stats.histogram import bin_of, lower_edge
 
 KIND = "pairs-rows"
 _FEW_ROWS = 10_000  # not worth sharing between workers

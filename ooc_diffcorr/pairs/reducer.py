@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ooc_diffcorr.pairs.kernel import bin_of, lower_edge
 from ooc_diffcorr.pairs.statistic import FLOAT32_MARGIN, Statistic
+from ooc_diffcorr.stats.histogram import bin_of, lower_edge
 from ooc_diffcorr.stats.multiple_testing import storey_pi0
 
 # Unless q-values decide significance, a longer list than this is counted from the grid.

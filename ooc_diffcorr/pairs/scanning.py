@@ -4,16 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ooc_diffcorr.pairs.kernel import (
-    WATCHED,
-    Strongest,
-    bin_of,
-    count_perfect,
-    count_run,
-    count_tile,
-    watch,
-)
+from ooc_diffcorr.pairs.kernel import count_perfect, count_tile
 from ooc_diffcorr.pairs.statistic import Statistic
+from ooc_diffcorr.stats.histogram import WATCHED, Strongest, bin_of, count_run, watch
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.products import Products
 from ooc_diffcorr.stats.scores import FISHER_Z, R_CLIP, Sums
@@ -47,8 +40,7 @@ class Tally:
 
     def add(self, strengths: np.ndarray, first_cell: int) -> None:
         """Count a run of at most `width` cells, with NaN for untestable ones."""
-        bins = np.empty(len(strengths), np.uint32)
-        count_run(strengths.astype(np.float32), first_cell, bins, self.histogram[0], self.strongest)
+        count_run(strengths.astype(np.float32), first_cell, self.histogram[0], self.strongest)
 
     def add_perfect(self, r: np.ndarray, strengths: np.ndarray) -> None:
         """Note which of the pairs just added, given as class x pair, are at the clip."""

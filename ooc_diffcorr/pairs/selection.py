@@ -40,7 +40,7 @@ def _items(plan: Plan, count: int, n_permutations: int) -> list[_Item]:
     return [
         (block, start, min(start + _PERMUTATIONS_PER_TASK, n_permutations), count)
         for start in range(0, n_permutations, _PERMUTATIONS_PER_TASK)
-        for block in plan.blocks
+        for block in plan.permuted_blocks
     ]
 
 

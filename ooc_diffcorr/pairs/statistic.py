@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from ooc_diffcorr.pairs.kernel import bin_of
+from ooc_diffcorr.stats.histogram import bin_of
 from ooc_diffcorr.stats.multiple_testing import LAMBDAS
 from ooc_diffcorr.stats.scores import R_CLIP
 

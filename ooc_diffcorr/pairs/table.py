@@ -12,9 +12,9 @@ from scipy import special
 
 from ooc_diffcorr import files
 from ooc_diffcorr.engine.cache import Arrays
-from ooc_diffcorr.pairs.kernel import bin_of
 from ooc_diffcorr.pairs.ranking import Ranking
 from ooc_diffcorr.pairs.reducer import Evidence
+from ooc_diffcorr.stats.histogram import bin_of
 from ooc_diffcorr.stats.multiple_testing import running_minimum
 
 _SIGN_LEVEL = 0.05  # a class's own r counts as 0 in the pattern when its p is above this

@@ -8,13 +8,14 @@ import numpy as np
 from ooc_diffcorr.analysis.prepared import Prepared
 from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
 from ooc_diffcorr.engine.runner import Counted
-from ooc_diffcorr.pairs import kernel, scanning
+from ooc_diffcorr.pairs import scanning
 from ooc_diffcorr.pairs.layout import Layout
 from ooc_diffcorr.pairs.panels import RecentPanels, panel_of_pairs
 from ooc_diffcorr.pairs.reducer import Counts, add_histograms
 from ooc_diffcorr.pairs.scanning import Tally
 from ooc_diffcorr.pairs.scope import Block
 from ooc_diffcorr.pairs.statistic import Statistic
+from ooc_diffcorr.stats.histogram import bin_of, lower_edge
 from ooc_diffcorr.stats.listed import listed_correlations
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.permutations import Permutations
@@ -117,7 +118,7 @@ def _scan(job: PairJob, block: Block, keep: int, floor: int) -> Arrays:
 def observe(job: PairJob, block: Block) -> Counted:
     """Count a block's pairs, and save its strongest: most tables need no second visit."""
     keep = max(block.n_pairs // 512, 2048)
-    floor = int(kernel.bin_of(job.statistic.strength_at(keep / block.n_pairs)))
+    floor = int(bin_of(job.statistic.strength_at(keep / block.n_pairs)))
     entry, fresh = job.cache.fetch(
         OBSERVED, job.observed_key(block), lambda: _scan(job, block, keep, floor)
     )
@@ -133,7 +134,7 @@ def cells_from(job: PairJob, block: Block, floor: int) -> tuple[np.ndarray, bool
         entry = _scan(job, block, block.n_pairs // 2 + 1, floor)
         job.cache.save(OBSERVED, key, entry)
     assert entry is not None
-    return entry["cells"][entry["strengths"] >= kernel.lower_edge(floor)], fresh
+    return entry["cells"][entry["strengths"] >= lower_edge(floor)], fresh
 
 
 def permute(job: PairJob, item: tuple[Block, int, int]) -> Counted:

@@ -13,9 +13,12 @@ from numba.core import event
 # Everything but the assumption that no value is NaN, which is how kernels mark "untestable".
 _FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
 
-# numba notices edits to a kernel's own file only. Kernels call into scores.py, so its digest
-# goes into the name that they are cached under.
-_SHARED_CODE = xxhash.xxh32_hexdigest(Path(__file__).with_name("scores.py").read_bytes())
+# numba notices edits to a kernel's own file only. Kernels also depend on these, so a digest of
+# them goes into the name that they are cached under.
+_SHARED_FILES = ("compiled.py", "histogram.py", "intrinsics.py", "scores.py")
+_SHARED_CODE = xxhash.xxh32_hexdigest(
+    b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES)
+)
 
 _log = logging.getLogger("ooc_diffcorr")
 
@@ -33,9 +36,14 @@ def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]
 def lean(function: Callable[..., Any]) -> Callable[..., Any]:
     """`compiled`, for code that runs on every row and allocates nothing.
 
-    Its slices are not reference-counted, which would cost as much as a pass over a row, and it is
-    inlined, since its arguments run to a hundred words.
+    Its slices are not reference-counted, which would cost as much as a pass over a row. So only
+    lean code may call one that returns arrays: other code would release them once too often.
     """
+    return compiled(function, _nrt=False)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`lean`, for a step of an inner loop, which is only vectorised if it holds no calls."""
     return compiled(function, _nrt=False, forceinline=True)
 
 

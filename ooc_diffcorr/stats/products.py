@@ -171,7 +171,7 @@ class Products:
             moments = self._moments(side, groups, self.n_groups - self.subtract)
             if self.subtract:
                 moments[:, -1] = self._total_moments[side] - moments[:, :-1].sum(axis=1)
-            terms = np.empty((len(groups), self.n_groups, 3, moments.shape[3]), self.dtype)
+            terms = aligned((len(groups), self.n_groups, 3, moments.shape[3]), self.dtype)
             fill_terms(moments, sizes, self.score, self.centred, self.subtract, terms, fragile)
             return terms
 

@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from ooc_diffcorr.stats.compiled import compiled, lean
+from ooc_diffcorr.stats.compiled import compiled, inlined, lean
 
 FISHER_Z, CORRELATION, COVARIANCE, DISTANCE = range(4)
 R_CLIP = 0.9999
@@ -194,7 +194,7 @@ def _remainder(sums: Sums, labelling: int, i: int, own: np.ndarray) -> None:
                 out[j] -= part[j]
 
 
-@lean
+@inlined
 def _terms(sums: Sums, labelling: int, group: int, i: int, start: int) -> tuple:
     """A group's terms: those of row i's gene, then those of the tile's columns from `start`."""
     left, right = sums.left[labelling, group], sums.right[labelling, group]
@@ -206,12 +206,14 @@ def _terms(sums: Sums, labelling: int, group: int, i: int, start: int) -> tuple:
 
 
 @compiled
-def _covariance(xy: Any, own: tuple, others: tuple, j: int) -> Any:
+def _covariance(xy: Any, terms: tuple, j: int) -> Any:
+    own, others = terms
     return xy * own[SCALE] * others[SCALE][j] - own[SHIFT] * others[SHIFT][j]
 
 
 @compiled
-def _squared_distance(xy: Any, own: tuple, others: tuple, j: int) -> Any:
+def _squared_distance(xy: Any, terms: tuple, j: int) -> Any:
+    own, others = terms
     covariance = xy * own[SCALE] * own[SCALE] - own[SHIFT] * others[SHIFT][j]
     return own[VARIANCE] + others[VARIANCE][j] - (covariance + covariance)
 
@@ -220,49 +222,57 @@ def _squared_distance(xy: Any, own: tuple, others: tuple, j: int) -> Any:
 def _score_complete(
     sums: Sums, labelling: int, group: int, i: int, xy: np.ndarray, out: np.ndarray
 ) -> None:
-    own, others = _terms(sums, labelling, group, i, 0)
+    terms = _terms(sums, labelling, group, i, 0)
     if sums.score == DISTANCE:
         for j in range(out.size):
-            out[j] = _root(_squared_distance(xy[j], own, others, j), out.dtype.type(0))
+            out[j] = _root(_squared_distance(xy[j], terms, j), out.dtype.type(0))
     else:
         for j in range(out.size):
-            out[j] = _covariance(xy[j], own, others, j)
+            out[j] = _covariance(xy[j], terms, j)
+
+
+@inlined
+def two_rows(sums: Sums, labelling: int, i: int, start: int) -> tuple:
+    """Row i of two groups without gaps, from column `start`. The second may be the total."""
+    direct = sums.cross.shape[1] == 2
+    xy = sums.cross[labelling, 0, XY, i, start:]
+    rest = sums.cross[labelling, 1, XY, i, start:] if direct else sums.total[XY, i, start:]
+    terms = _terms(sums, labelling, 0, i, start), _terms(sums, labelling, 1, i, start)
+    return xy, rest, xy.dtype.type(not direct), terms
+
+
+@inlined
+def _covariances(rows: tuple, j: int) -> tuple:
+    xy, rest, taken, (first, second) = rows
+    return _covariance(xy[j], first, j), _covariance(rest[j] - taken * xy[j], second, j)
+
+
+@inlined
+def fisher_difference(rows: tuple, j: int) -> tuple:
+    """|z - z'| by one logarithm, and (1 - r²)(1 - r'²), which is small if either r nears ±1."""
+    real, (a, b) = rows[0].dtype.type, _covariances(rows, j)
+    a, b, one = _clipped(a, real(R_CLIP)), _clipped(b, real(R_CLIP)), real(1)
+    above, below = (one + a) * (one - b), (one - a) * (one + b)
+    return abs(_half_log_ratio(above, below)), above * below
 
 
 @lean
-def difference_row(
-    sums: Sums, labelling: int, i: int, factor: float, limit: float, out: np.ndarray
-) -> bool:
-    """`factor` x |first score - second| for row i of two groups without gaps, in one pass.
-
-    A short `out` gets the row's last columns. For Fisher's z, which takes one logarithm instead
-    of two, says if some |r| may be above `limit`.
-    """
-    real, direct = sums.cross.dtype.type, sums.cross.shape[1] == 2
-    start = sums.cross.shape[4] - out.size
-    xy = sums.cross[labelling, 0, XY, i, start:]
-    rest = sums.cross[labelling, 1, XY, i, start:] if direct else sums.total[XY, i, start:]
-    own_a, others_a = _terms(sums, labelling, 0, i, start)
-    own_b, others_b = _terms(sums, labelling, 1, i, start)
-    taken, scale, zero, one = real(not direct), real(factor), real(0), real(1)
-    clip, bound, n_above = real(R_CLIP), real(1 - limit * limit), np.int32(0)
+def difference_row(sums: Sums, labelling: int, i: int, out: np.ndarray) -> None:
+    """|first score - second| for row i of two groups without gaps, in one pass."""
+    rows = two_rows(sums, labelling, i, 0)
     if sums.score == DISTANCE:
+        (xy, rest, taken, (first, second)), zero = rows, out.dtype.type(0)
         for j in range(out.size):
-            a = _squared_distance(xy[j], own_a, others_a, j)
-            b = _squared_distance(rest[j] - taken * xy[j], own_b, others_b, j)
-            out[j] = abs(_root(a, zero) - _root(b, zero)) * scale
+            a = _squared_distance(xy[j], first, j)
+            b = _squared_distance(rest[j] - taken * xy[j], second, j)
+            out[j] = abs(_root(a, zero) - _root(b, zero))
     elif sums.score == FISHER_Z:
         for j in range(out.size):
-            a = _clipped(_covariance(xy[j], own_a, others_a, j), clip)
-            b = _clipped(_covariance(rest[j] - taken * xy[j], own_b, others_b, j), clip)
-            above, below = (one + a) * (one - b), (one - a) * (one + b)
-            n_above = np.int32(n_above + (above * below < bound))
-            out[j] = abs(_half_log_ratio(above, below)) * scale
+            out[j] = fisher_difference(rows, j)[0]
     else:
         for j in range(out.size):
-            b = _covariance(rest[j] - taken * xy[j], own_b, others_b, j)
-            out[j] = abs(_covariance(xy[j], own_a, others_a, j) - b) * scale
-    return bool(n_above > 0)
+            a, b = _covariances(rows, j)
+            out[j] = abs(a - b)
 
 
 @lean
