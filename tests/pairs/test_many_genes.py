@@ -30,10 +30,11 @@ def test_a_change_in_any_stored_band_reaches_the_result(listed):
         np.testing.assert_allclose(found, top_strengths(matrix[listed], sheet, 200), rtol=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:With 2 permutations")
 def test_larger_observed_blocks_give_the_same_table_and_serve_both_nulls():
     matrix, sheet = plain.dataset(8300, (14, 16), flipped=2)
     matrix.iloc[[5, 4096]] = 1.0
-    run = {"samples": sheet, "permutations": 2, "fdr": 0.5, "workers": 2, "memory": "4GB"}
+    run = {"samples": sheet, "permutations": 2, "fdr": 0.01, "workers": 2, "memory": "4GB"}
     normal = odc.rank_pairs(matrix, "class", **run | {"null": "normal", "fdr": 1e-4})
     found = odc.rank_pairs(matrix, "class", **run)
     assert normal.summary["blocks_reused"] == 0
