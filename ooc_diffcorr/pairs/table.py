@@ -18,6 +18,7 @@ from ooc_diffcorr.stats.histogram import bin_of
 from ooc_diffcorr.stats.multiple_testing import running_minimum
 
 _SIGN_LEVEL = 0.05  # a class's own r counts as 0 in the pattern when its p is above this
+_ZERO = 1e-12  # ranks and tied values give r = 0, which rounding must not give a sign
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ class TableWriter:
                     "qvalue": qvalue,
                     "fdr": fdr,
                     "significant": (fdr if evidence.n_permutations else qvalue) <= evidence.level,
-                    "sign_reversed": (part["r"].max(axis=0) > 0) & (part["r"].min(axis=0) < 0),
+                    "sign_reversed": (part["r"] > _ZERO).any(axis=0)
+                    & (part["r"] < -_ZERO).any(axis=0),
                 },
             )
 

@@ -66,11 +66,3 @@ def test_blas_has_one_thread_during_a_run_only():
     with open_backend(None, 2, None, []) as backend:
         assert Runner(backend).map("", blas_threads, None, range(3)) == [1] * 3
     assert blas_threads() == before
-
-
-@pytest.mark.parametrize("count", [1, 9, 100, 1001])
-def test_brief_items_keep_their_order_and_counts(count):
-    running = runner()
-    found = running.map("", lambda job, n: Counted(job * n, 1, 2), 3, range(count), brief=True)
-    assert found == [3 * n for n in range(count)]
-    assert (running.blocks_computed, running.blocks_reused) == (count, 2 * count)

@@ -155,3 +155,16 @@ def test_a_perfect_correlation_that_chance_never_nears_counts():
     )
     matrix.iloc[1, :30] = matrix.iloc[0, :30]
     assert odc.rank_pairs(matrix, "class", samples=sheet).top(1)["significant"].item()
+
+
+def test_a_correlation_of_exactly_zero_has_no_sign():
+    matrix, sheet = plain.dataset(60, (8, 9))
+    table = plain.all_pairs(matrix, sheet, method="spearman")
+    signs = []
+    for name in "AB":  # doubled and centred ranks are whole numbers, so their products are exact
+        ranks = matrix.loc[:, sheet["class"] == name].rank(axis=1)
+        whole = (2 * ranks - ranks.shape[1] - 1).astype(int)
+        first, second = (whole.loc[table[side]].to_numpy() for side in ("gene_a", "gene_b"))
+        signs.append(np.sign((first * second).sum(axis=1)))
+    assert (signs[0] * signs[1] == 0).sum() > 20
+    assert table["sign_reversed"].tolist() == (signs[0] * signs[1] < 0).tolist()
