@@ -41,15 +41,12 @@ def _run(folder, command, *options):
     return timing, json.loads((folder / "out/summary.json").read_text())
 
 
-def _pairs(shape, permutations=0, block_size=None):
+def _pairs(shape, permutations=0):
     with tempfile.TemporaryDirectory() as name:
         apart(_write_store, shape, Path(name))
         null = ["--permutations", permutations] if permutations else ["--null", "normal"]
-        timing, _ = _run(
-            Path(name), "pairs", *null, *["--block-size", block_size] * bool(block_size)
-        )
+        timing, _ = _run(Path(name), "pairs", *null)
     label = f"{permutations} permutations" if permutations else "normal null"
-    label += f", blocks of {block_size:,} as in the next row" if block_size else ""
     row(f"pairs, {shape}, {label}", timing, "bare products", shape.pair_floor(permutations))
 
 
@@ -57,7 +54,6 @@ def many_genes():
     _pairs(Shape(60_000, (500, 500)))
     _pairs(Shape(60_000, (500, 500)), 50)
     _pairs(Shape(31_623))
-    _pairs(Shape(31_623), block_size=4096)
     _pairs(Shape(100_000))
 
 

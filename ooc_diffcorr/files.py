@@ -138,9 +138,10 @@ def move(fs: AbstractFileSystem, source: str, target: str) -> None:
         fs.rm_file(source)
 
 
-def read_bytes(url: str, start: int | None = None, end: int | None = None) -> bytes:
+def read_bytes(
+    fs: AbstractFileSystem, path: str, start: int | None = None, end: int | None = None
+) -> bytes:
     """A file, or a range of it. An object store sends that in one request."""
-    fs, path = filesystem(url)
     if fs is _LOCAL and start is None and end is None:
         return Path(path).read_bytes()
     return bytes(fs.cat_file(path, start=start, end=end))

@@ -85,8 +85,9 @@ class Cache:
 
     def load(self, kind: str, key: str) -> Arrays | None:
         """The entry's arrays, read-only; None if it is missing or damaged."""
+        fs, path = files.filesystem(self.locate(kind, key))
         try:
-            return _decode(files.read_bytes(self.locate(kind, key)), key)
+            return _decode(files.read_bytes(fs, path), key)
         except OSError as error:
             if isinstance(error, FileNotFoundError) or error.errno in _ABSENT:
                 return None

@@ -117,20 +117,11 @@ class Runner:
     def bar(self, label: str, total: float = 1.0) -> Any:
         return progress_bar(label, total, self.show_progress)
 
-    def map(
-        self,
-        label: str,
-        function: Callable[..., Any],
-        job: Any,
-        items: Sequence[Any],
-        brief: bool = False,
-    ) -> list:
-        """Every item's result, in order. `brief` items, mostly quicker than a task, share tasks."""
+    def map(self, label: str, function: Callable[..., Any], job: Any, items: Sequence[Any]) -> list:
+        """Every item's result, in order."""
         if not items:
             return []
-        step = min(max(len(items) // (4 * self.backend.budget.slots), 1), 16) if brief else 1
-        batches = [items[start : start + step] for start in range(0, len(items), step)]
-        return self.reduce(label, partial(_listed, function), job, batches)
+        return self.reduce(label, partial(_listed, function), job, items)
 
     def reduce(
         self,
@@ -184,9 +175,9 @@ def _call(function: Callable[..., Any], job: Any, item: Any) -> Counted:
     return outcome if isinstance(outcome, Counted) else Counted(outcome, 0, 0)
 
 
-def _listed(function: Callable[..., Any], job: Any, items: Sequence[Any]) -> Counted:
-    values, computed, reused = zip(*(_call(function, job, item) for item in items), strict=True)
-    return Counted(list(values), sum(computed), sum(reused))
+def _listed(function: Callable[..., Any], job: Any, item: Any) -> Counted:
+    outcome = _call(function, job, item)
+    return outcome._replace(value=[outcome.value])
 
 
 def _merge(combine: Callable[..., Any], *outcomes: Counted) -> Counted:

@@ -147,8 +147,9 @@ class Store:
         return content
 
     def _load(self, name: str, start: int | None = None, end: int | None = None) -> bytes:
+        fs, path = files.filesystem(self.url)
         try:
-            return files.read_bytes(f"{self.url}/{name}", start, end)
+            return files.read_bytes(fs, f"{path}/{name}", start, end)
         except (FileNotFoundError, NotADirectoryError):
             raise _damaged(self.url, name, "is missing") from None
 

@@ -153,7 +153,8 @@ def _ranked_table(
     job, cache, runner = plan.job, analysis.cache, analysis.runner
     names = analysis.data.genes[job.within.genes].tolist()
     views = [view and view.digest for view in (job.within, job.plain, job.exchangeable)]
-    scope = [[b.left.start, b.right.start, b.listed] for b in plan.blocks]
+    blocks = plan.blocks + (plan.permuted_blocks if settings.permutations else [])
+    scope = [[b.left.start, b.right.start, b.listed] for b in blocks]
     choices = [settings.fdr, settings.top, settings.permutations, settings.pair_permutations]
     key = content_key(
         views,

@@ -38,8 +38,8 @@ def needs_pairwise_scores(analysis: Analysis) -> bool:
 def choose_layout(analysis: Analysis, n_genes: int) -> tuple[Layout, Budget, int]:
     """The best layout that fits, the budget that it leaves, and a process's peak memory.
 
-    Neither the number of workers nor a few more genes changes the first choice, so the blocks
-    of one run serve the next.
+    The first choice does not depend on the workers, and changes at only two numbers of genes, so
+    the blocks of one run serve the next.
     """
     n = analysis.design.n_samples
     sides = [4096, 2048, 1024, 512, 256, 128][n_genes <= 32768 :]

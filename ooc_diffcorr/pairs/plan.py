@@ -57,17 +57,18 @@ def make_plan(analysis: Analysis, scope: Scope, permuted: bool, dry_run: bool = 
 def estimate(analysis: Analysis, plan: Plan, n_permutations: int) -> Estimate:
     job, design, slots = plan.job, analysis.design, analysis.budget.slots
     batches = plan.batches(n_permutations)
-    cached = analysis.runner.map("Looking in the cache", _is_observed, job, plan.blocks, brief=True)
+    cached = analysis.runner.map("Looking in the cache", _is_observed, job, plan.blocks)
     observed = [block.n_pairs for block, done in zip(plan.blocks, cached, strict=True) if not done]
-    missing = analysis.runner.map("Looking in the cache", _unpermuted, job, batches, brief=True)
+    missing = analysis.runner.map("Looking in the cache", _unpermuted, job, batches)
     n_pairs = sum(block.n_pairs for block in plan.blocks)
     n_sums = 6 if analysis.expression.store.n_missing else 1
     multiplied = design.n_samples - design.sizes.max() + design.n_samples / job.batch
     views = [view for view in (job.within, job.plain, job.exchangeable) if view is not None]
     prepared = sum(view.bytes_to_write for view in views)
+    side = job.layout.genes if n_permutations else job.layout.observed_genes
     return Estimate(
         f"{n_pairs:,} pairs of {len(job.within.genes):,} genes, in blocks of "
-        f"{job.layout.genes:,} genes by {job.layout.slab:,} samples",
+        f"{side:,} genes by {job.layout.slab:,} samples",
         len(plan.blocks) + len(batches) + len(views) * len(job.within.bands),
         plan.memory,
         analysis.budget,

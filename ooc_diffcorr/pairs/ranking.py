@@ -156,7 +156,7 @@ def rank(
 ) -> Ranking:
     """Evaluate and sort every pair in the ranges."""
     ranking = Ranking(job, key, ranges)
-    counts = runner.map("Collecting pairs", Ranking._count, ranking, blocks, brief=True)
+    counts = runner.map("Collecting pairs", Ranking._count, ranking, blocks)
     size = min(job.layout.rows, max(-(-sum(counts) // runner.backend.budget.slots), _FEW_ROWS))
     loads = _pack(blocks, counts, size)
     ranking = replace(ranking, loads=loads, key=content_key(key, ranges, size, counts))

@@ -32,7 +32,7 @@ def permuted_top_pairs(analysis: Analysis, count: int, n_permutations: int) -> l
 def permutations_left(analysis: Analysis, plan: Plan, count: int, n_permutations: int) -> float:
     """How many permutations' worth of `permuted_top_pairs` is not in the cache."""
     items = _items(plan, count, n_permutations)
-    left = analysis.runner.map("Looking in the cache", _pairs_left, plan.job, items, brief=True)
+    left = analysis.runner.map("Looking in the cache", _pairs_left, plan.job, items)
     return sum(left) / sum(block.n_pairs for block in plan.blocks)
 
 

@@ -191,7 +191,7 @@ class Products:
                 add_moments(panel.values(slab, self.dtype), members, direct, moments)
             return moments
 
-        # Only the real classes, and all samples as one, are in order. Every block asks for those.
+        # Every block asks for the real classes, and for all samples as one. Both are in order.
         if len(groups) > 1 or (groups[0, 1:] < groups[0, :-1]).any():
             return compute()
         return panel.kept((np.dtype(self.dtype), shape, direct, groups.tobytes()), compute).copy()

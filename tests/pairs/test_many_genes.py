@@ -1,6 +1,7 @@
 """What only starts at thousands of genes: joined bands, larger observed blocks, shared panels."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -59,3 +60,12 @@ def test_panels_are_shared_up_to_their_limit_and_never_sent():
     again = recent.of(job.within, first_second)
     assert again[0] is first and again[1] is not second
     assert recent.of(job.exchangeable, within_first)[0] is not first
+
+
+@pytest.mark.filterwarnings("ignore:With 2 permutations")
+def test_other_permuted_blocks_get_their_own_table():
+    matrix, sheet = plain.dataset(8300, (70, 70), flipped=0)
+    run = {"samples": sheet, "permutations": 2, "fdr": 0.01, "workers": 2, "memory": "4GB"}
+    for block_size in (None, 4096):
+        odc.rank_pairs(matrix, "class", block_size=block_size, **run)
+    assert len(list(Path(".ooc-diffcorr/pairs-tables").rglob("*.parquet"))) == 2

@@ -1,5 +1,6 @@
 import json
 import pickle
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -149,3 +150,11 @@ def test_a_failed_write_leaves_nothing(small_chunks):
 def test_workers_import_neither_pandas_nor_zarr():
     code = "import sys, ooc_diffcorr.matrix.store; assert not {'pandas', 'zarr'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_store_opens_inside_an_archive():
+    values = random_values((5, 5))
+    archive = shutil.make_archive("packed", "zip", ".", Path(written(values).url).name)
+    store = Store.open(f"zip://store::{archive}")
+    store.verify()
+    np.testing.assert_array_equal(store.read(np.arange(5)), values)
