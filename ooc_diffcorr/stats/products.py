@@ -13,10 +13,12 @@ from itertools import product
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ooc_diffcorr.stats.moments import add_moments, fill_terms
 from ooc_diffcorr.stats.panel import Panel, aligned
-from ooc_diffcorr.stats.scores import Sums, add_moments, fill_terms, score_tile
+from ooc_diffcorr.stats.scores import Sums, score_tile
 
 STRIPE = 256  # rows of a tile: enough to amortise BLAS's packing, few enough to stay in cache
+_TERMS_AT_ONCE = 16  # labellings x groups
 
 # The left and right operand (value, square, presence) of the sums XY, X, Y, XX, YY and N.
 _OPERANDS = ((0, 0), (0, 2), (2, 0), (1, 2), (2, 1), (2, 2))
@@ -56,9 +58,8 @@ class Products:
         batch = self._batch_size(groups, direct, stacked)
         rows = max(tile[0].stop - tile[0].start for tile in self._tiles)
         room = aligned((batch * direct * self._n_sums * rows * len(self.right),), self.dtype)
-        for first in range(0, len(groups), batch):
+        for first, (left, right, sizes, fragile) in self._batches(groups, batch):
             chosen = groups[first : first + batch]
-            left, right, sizes, fragile = self._terms(chosen)
             for number, cross in enumerate(self._multiply(chosen, direct, room, stacked)):
                 total = totals[number] if totals else cross[0, 0, :0]
                 row, column = (side.start for side in self._tiles[number])
@@ -162,6 +163,14 @@ class Products:
                 theirs = mine if same else _gather(right, members[0])
                 yield (some, group), mine[:, :, None, :], theirs
 
+    def _batches(self, groups: np.ndarray, batch: int) -> Iterator[tuple[int, list[np.ndarray]]]:
+        """Where each batch starts, and its terms. Small batches share a pass over the values."""
+        step = batch * max(_TERMS_AT_ONCE // (batch * self.n_groups), 1)
+        for start in range(0, len(groups), step):
+            terms = self._terms(groups[start : start + step])
+            for first in range(0, len(terms[0]), batch):
+                yield start + first, [part[first : first + batch] for part in terms]
+
     def _terms(self, groups: np.ndarray) -> tuple[np.ndarray, ...]:
         """The `left`, `right`, `sizes` and `fragile` of `Sums`."""
         sizes = group_sizes(groups, self.n_groups)
@@ -170,7 +179,9 @@ class Products:
         def of(side: int) -> np.ndarray:
             moments = self._moments(side, groups, self.n_groups - self.subtract)
             if self.subtract:
-                moments[:, -1] = self._total_moments[side] - moments[:, :-1].sum(axis=1)
+                rest = self._total_moments[side]
+                for group in range(self.n_groups - 1):
+                    rest = np.subtract(rest, moments[:, group], out=moments[:, -1])
             terms = aligned((len(groups), self.n_groups, 3, moments.shape[3]), self.dtype)
             fill_terms(moments, sizes, self.score, self.centred, self.subtract, terms, fragile)
             return terms

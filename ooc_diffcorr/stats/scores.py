@@ -79,62 +79,6 @@ def _root(square: Any, zero: Any) -> Any:
     return math.sqrt(zero if square < zero else square)
 
 
-@lean
-def add_moments(values: np.ndarray, groups: np.ndarray, direct: int, moments: np.ndarray) -> None:
-    """Add each gene's float64 sum and sum of squares, in the first `direct` groups."""
-    for start in range(0, values.shape[1], 2048):
-        stop = min(start + 2048, values.shape[1])
-        for labelling in range(groups.shape[0]):
-            for sample in range(values.shape[0]):
-                if groups[labelling, sample] >= direct:
-                    continue
-                row = values[sample, start:stop]
-                first = moments[labelling, groups[labelling, sample], 0, start:stop]
-                second = moments[labelling, groups[labelling, sample], 1, start:stop]
-                for j in range(stop - start):
-                    value = np.float64(row[j])
-                    first[j] += value
-                    second[j] += value * value
-
-
-@compiled
-def fill_terms(
-    moments: np.ndarray,
-    sizes: np.ndarray,
-    score: int,
-    centred: bool,
-    subtracted: bool,
-    terms: np.ndarray,
-    fragile: np.ndarray,
-) -> None:
-    """Turn moments into each gene's terms, and mark labellings that float32 cannot do."""
-    n_labellings, n_groups, _, n_genes = moments.shape
-    size = np.empty(n_genes)
-    for labelling in range(n_labellings):
-        size[:] = 0
-        for group in range(n_groups):
-            first, second = moments[labelling, group, 0], moments[labelling, group, 1]
-            out, n = terms[labelling, group], sizes[labelling, group]
-            to_shift = 1 / math.sqrt(n) if centred else 0.0
-            to_covariance = 1 / math.sqrt(n - 1)
-            by_subtraction = subtracted and group == n_groups - 1
-            n_fragile = 0
-            for j in range(n_genes):
-                shift = first[j] * to_shift
-                squares = second[j] - shift * shift
-                scale = to_covariance
-                if score <= CORRELATION:
-                    size[j] += second[j]
-                    own = size[j] if by_subtraction else second[j]
-                    varies = squares > CONSTANT * own
-                    scale = 1 / math.sqrt(squares) if varies else np.nan
-                    n_fragile += varies & (squares < FRAGILE * own)
-                out[SCALE, j] = scale
-                out[SHIFT, j] = shift * scale
-                out[VARIANCE, j] = squares * scale * scale
-            fragile[labelling] |= n_fragile > 0
-
-
 @compiled
 def workspace(sums: Sums) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Room for one row: each group's scores and sample counts, and the last group's sums."""
