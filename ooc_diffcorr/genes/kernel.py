@@ -7,6 +7,7 @@ upper bound, so a comparison is usually settled by one or two passes over the ro
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,7 +16,7 @@ from ooc_diffcorr.stats import scores
 from ooc_diffcorr.stats.compiled import compiled, lean
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.products import Products, largest_last
-from ooc_diffcorr.stats.scores import Sums, difference_row, score_row, workspace
+from ooc_diffcorr.stats.scores import Sums, score_row, square, squared_differences, workspace
 
 SCORES = {
     "distance": scores.DISTANCE,
@@ -173,34 +174,33 @@ def _squared_row(
 
     An untestable pair gives 0, as does the column `itself`. NaN means: repeat this in float64.
     """
-    real, half = out.dtype.type, len(vectors) // 2
-    if half == 1 and len(own) == 1:
+    if len(vectors) == 2 and len(own) == 1:
         if sums.fragile[labelling] and out.itemsize == 4:
             return np.nan
-        difference_row(sums, labelling, i, out)
+        total = squared_differences(sums, labelling, i, out)
     else:
         if score_row(sums, labelling, i, vectors, counts, own):
             return np.nan
-        _mean_difference(vectors, out)
+        total = _squared_mean_differences(vectors, out)
     if itself >= 0:
+        total -= out[itself]  # no more than rounding noise
         out[itself] = vectors[:, itself] = 0
-    total = real(0)
-    for j in range(out.size):
-        square = out[j] * out[j]
-        out[j] = square if square > 0 else real(0)
-        total += out[j]
     return total / out.size
 
 
 @compiled
-def _mean_difference(vectors: np.ndarray, out: np.ndarray) -> None:
-    half = len(vectors) // 2
-    share = out.dtype.type(1 / half)
+def _squared_mean_differences(vectors: np.ndarray, out: np.ndarray) -> Any:
+    real, half = out.dtype.type, len(vectors) // 2
+    share, total = real(1 / half), real(0)
     out[:] = 0
     for group in range(half):
         a, b = vectors[group], vectors[half + group]
         for j in range(out.size):
             out[j] += (a[j] - b[j]) * share
+    for j in range(out.size):
+        out[j] = square(out[j], real(0))
+        total += out[j]
+    return total
 
 
 @compiled

@@ -200,23 +200,47 @@ def fisher_difference(rows: tuple, j: int) -> tuple:
     return abs(_half_log_ratio(above, below)), above * below
 
 
-@lean
-def difference_row(sums: Sums, labelling: int, i: int, out: np.ndarray) -> None:
-    """|first score - second| for row i of two groups without gaps, in one pass."""
-    rows = two_rows(sums, labelling, i, 0)
-    if sums.score == DISTANCE:
-        (xy, rest, taken, (first, second)), zero = rows, out.dtype.type(0)
-        for j in range(out.size):
-            a = _squared_distance(xy[j], first, j)
-            b = _squared_distance(rest[j] - taken * xy[j], second, j)
-            out[j] = abs(_root(a, zero) - _root(b, zero))
-    elif sums.score == FISHER_Z:
-        for j in range(out.size):
-            out[j] = fisher_difference(rows, j)[0]
+@inlined
+def square(difference: Any, zero: Any) -> Any:
+    """An untestable pair gives 0."""
+    return difference * difference if difference * difference > 0 else zero
+
+
+@inlined
+def _squared_difference(score: int, rows: tuple, j: int) -> Any:
+    (xy, rest, taken, (first, second)), zero = rows, rows[0].dtype.type(0)
+    if score == FISHER_Z:
+        return square(fisher_difference(rows, j)[0], zero)
+    if score == DISTANCE:
+        a = _root(_squared_distance(xy[j], first, j), zero)
+        b = _root(_squared_distance(rest[j] - taken * xy[j], second, j), zero)
     else:
-        for j in range(out.size):
-            a, b = _covariances(rows, j)
-            out[j] = abs(a - b)
+        a, b = _covariances(rows, j)
+    return square(a - b, zero)
+
+
+@inlined
+def _fill_squares(score: int, rows: tuple, out: np.ndarray) -> Any:
+    half, total = np.uint64(out.size // 2), out.dtype.type(0)
+    for j in range(half):  # memory serves the two halves at once faster than one after the other
+        a, b = _squared_difference(score, rows, j), _squared_difference(score, rows, half + j)
+        out[j], out[half + j] = a, b
+        total += a + b
+    if out.size % 2:
+        out[-1] = _squared_difference(score, rows, out.size - 1)
+        total += out[-1]
+    return total
+
+
+@lean
+def squared_differences(sums: Sums, labelling: int, i: int, out: np.ndarray) -> Any:
+    """(first score - second)² for row i of two groups without gaps, and their sum, in one pass."""
+    rows = two_rows(sums, labelling, i, 0)
+    if sums.score == DISTANCE:  # a constant score gives each its own vector loop
+        return _fill_squares(DISTANCE, rows, out)
+    if sums.score == FISHER_Z:
+        return _fill_squares(FISHER_Z, rows, out)
+    return _fill_squares(COVARIANCE, rows, out)
 
 
 @lean
