@@ -9,14 +9,16 @@ import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from ooc_diffcorr.stats.panel import aligned
+
 CORES = 2
+_FASTEST = {}  # seconds per cell, by the number of samples
 LOOPBACK = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
 _PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))\n"
 COMMAND = "from ooc_diffcorr.cli.main import main; main()"
@@ -85,15 +87,17 @@ class Shape:
 def product_seconds(cells, n_samples):
     """The time of bare float32 products on all cores, scaled up from a sample at the best tile."""
     depth = min(n_samples, 2048)
-    return cells * _seconds_per_cell(depth) * n_samples / depth
+    # A busy moment would raise the floor and flatter us, so the best of the whole run counts.
+    _FASTEST[depth] = min(_seconds_per_cell(depth), _FASTEST.get(depth, np.inf))
+    return cells * _FASTEST[depth] * n_samples / depth
 
 
-@cache
 def _seconds_per_cell(depth):
-    operand = np.random.default_rng(0).standard_normal((depth, 2048), np.float32)
+    operand = aligned((depth, 2048), np.float32)
+    np.random.default_rng(0).standard_normal(dtype=np.float32, out=operand)
 
     def work(height, width, count):
-        out = np.empty((height, width), np.float32)
+        out = aligned((height, width), np.float32)
         for _ in range(count):
             np.matmul(operand[:, -height:].T, operand[:, :width], out=out)
 

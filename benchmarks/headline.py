@@ -119,7 +119,7 @@ def pairs():
 def genes():
     shape, count = Shape(7084, (79, 79), hits=300), 256
     one = apart(plain_genes, shape)
-    cells = api("rank_genes", shape, permutations=count, early_stop=False, pfer=100)
+    cells = api("rank_genes", shape, 3, permutations=count, early_stop=False, pfer=100)
     job = f"genes, {shape}, {count} permutations of every gene"
     row(job, cells, "NumPy with `np.partition`", one * (count + 1), True)
     row(job, cells, "bare products", shape.gene_floor(cells.outcome))
