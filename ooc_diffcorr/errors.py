@@ -4,7 +4,11 @@ from collections.abc import Iterable
 
 
 class UserError(ValueError):
-    """Something the user can put right. The message names the cause and the remedy."""
+    """Something the user can put right. The message names the cause and the remedy.
+
+    It names keywords in backticks, as in `fdr` or `transform='none'`. The command line shows
+    those as flags.
+    """
 
 
 class DamagedStoreError(UserError):

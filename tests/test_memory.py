@@ -15,7 +15,7 @@ def test_a_small_budget_is_refused_with_one_that_does(rank):
     run = {"samples": sheet, "permutations": 300}
     with pytest.raises(odc.UserError, match="too little") as refusal:
         rank(matrix, "class", memory="100MB", **run)
-    enough = re.search(r"--memory (\d+)MB", str(refusal.value))[1]
+    enough = re.search(r"memory='(\d+)MB", str(refusal.value))[1]
     with pytest.raises(odc.UserError, match="too little"):
         rank(matrix, "class", memory=f"{int(enough) - 10}MB", **run)
     tight = rank(matrix, "class", memory=f"{enough}MB", **run)

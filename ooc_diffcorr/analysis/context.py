@@ -83,13 +83,14 @@ class Analysis:
     def note_unknown(self, unknown: pd.Index, n_listed: int, flag: str) -> None:
         if len(unknown) == n_listed:
             raise UserError(
-                f"No id of {flag} is in the matrix. The list has {listing(unknown, 3) or 'none'}, "
-                f"and the matrix {listing(self.data.genes[:3])}. Use the same kind of id in both."
+                f"No id of `{flag}` is in the matrix. The list has "
+                f"{listing(unknown, 3) or 'none'}, and the matrix {listing(self.data.genes[:3])}. "
+                "Use the same kind of id in both."
             )
         if len(unknown):
             self.notes.append(
-                f"{len(unknown):,} of the {n_listed:,} ids of {flag} are not in the matrix: "
-                f"{listing(unknown, 3)}."
+                f"{len(unknown):,} of the {n_listed:,} ids of --{flag.replace('_', '-')} "
+                f"are not in the matrix: {listing(unknown, 3)}."
             )
 
     def require_genes(self, count: int, dropped: Counter[str]) -> None:
@@ -131,8 +132,8 @@ class Analysis:
             "format_version": FORMAT_VERSION,
             "kind": kind,
             **figures,
-            "blocks_computed": self.runner.blocks_computed,
-            "blocks_reused": self.runner.blocks_reused,
+            "blocks_computed": self.runner.work.computed,
+            "blocks_reused": self.runner.work.reused,
             "classes": dict(zip(self.design.classes, self.design.sizes.tolist(), strict=True)),
             "parameters": self.options.recorded() | parameters,
             "input_hash": self.data.store.digest,
@@ -195,7 +196,7 @@ def _with_components(analysis: Analysis) -> Analysis:
     count = analysis.options.components
     if count >= analysis.design.sizes.min():
         raise UserError(
-            f"--components {count} leaves nothing of a class of {analysis.design.sizes.min()} "
+            f"`components={count}` leaves nothing of a class of {analysis.design.sizes.min()} "
             "samples. Use fewer components."
         )
     recipe = analysis.recipe(View(False, scale_free=False))

@@ -63,14 +63,14 @@ class Options:
         check_choice("method", self.method, METHODS)
         check_choice("center", self.center, ("auto", "mean"))
         check_choice("impute", self.impute or "knn", ("knn",))
-        check_number("min-cpm", self.min_cpm, 0)
-        check_number("min-variance", self.min_variance, 0)
-        check_number("max-missing", self.max_missing, 0, 1)
+        check_number("min_cpm", self.min_cpm, 0)
+        check_number("min_variance", self.min_variance, 0)
+        check_number("max_missing", self.max_missing, 0, 1)
         check_count("components", self.components, 0)
         check_count("seed", self.seed, 0)
         self.seed = self.seed or 0
         check_count("workers", self.workers, 1)
-        check_count("block-size", self.block_size, 1, 8192)
+        check_count("block_size", self.block_size, 1, 8192)
 
     def recorded(self) -> dict[str, Any]:
         """The options that a summary keeps."""
@@ -87,7 +87,7 @@ def _names(given: Any) -> list[str]:
 
 def check_choice(flag: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
-        raise UserError(f"--{flag} cannot be {value!r}. Choose from: {', '.join(choices)}.")
+        raise UserError(f"`{flag}` cannot be {value!r}. Choose from: {', '.join(choices)}.")
 
 
 def check_number(
@@ -97,7 +97,7 @@ def check_number(
     if not isinstance(value, Real) or not low <= float(value) <= high or (above and value == low):
         limit = f" and at most {high:,.10g}" if high < 1e12 else ""
         least = "above" if above else "at least"
-        raise UserError(f"--{flag} must be {least} {low:g}{limit}, but is {value!r}.")
+        raise UserError(f"`{flag}` must be {least} {low:g}{limit}, but is {value!r}.")
 
 
 def check_count(flag: str, value: Any, low: int, high: float = 1e12) -> None:
@@ -105,5 +105,5 @@ def check_count(flag: str, value: Any, low: int, high: float = 1e12) -> None:
     if value is None:
         return
     if not isinstance(value, Integral):
-        raise UserError(f"--{flag} must be a whole number, but is {value!r}.")
+        raise UserError(f"`{flag}` must be a whole number, but is {value!r}.")
     check_number(flag, value, low, high)

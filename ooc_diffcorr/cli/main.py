@@ -7,11 +7,13 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import click
 
+from ooc_diffcorr.cli.messages import with_flags
 from ooc_diffcorr.errors import DesignWarning, UserError
 from ooc_diffcorr.version import __version__
 
@@ -46,14 +48,21 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"ooc_diffcorr.cli.{cmd_name}").command
         return command
 
+    def _with_flags(self, ctx: click.Context, message: object) -> str:
+        command = self.get_command(ctx, ctx.invoked_subcommand or "")
+        return with_flags(str(message), command) if command else str(message)
+
+    def _show_warning(self, ctx: click.Context, message: object, *_: object, **__: object) -> None:
+        click.echo(f"Warning: {self._with_flags(ctx, message)}", err=True)
+
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings(), _termination_as_interrupt():
             warnings.simplefilter("default", DesignWarning)
-            warnings.showwarning = _show_warning
+            warnings.showwarning = partial(self._show_warning, ctx)
             try:
                 return super().invoke(ctx)
             except UserError as error:
-                raise _Refusal(str(error)) from error
+                raise _Refusal(self._with_flags(ctx, error)) from error
             except BrokenPipeError:
                 raise
             except OSError as error:
@@ -80,10 +89,6 @@ def _termination_as_interrupt() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
-
-
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
 
 
 def _explain(error: OSError) -> str:

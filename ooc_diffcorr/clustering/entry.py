@@ -101,7 +101,7 @@ def _true_codes(
     codes = pd.factorize(np.array(found, object))[0]
     if (codes < 0).any():
         raise UserError(
-            f"--true-clusters has no cluster for {listing(genes[codes < 0], 3)}. "
+            f"`true_clusters` has no cluster for {listing(genes[codes < 0], 3)}. "
             "Give one for every gene that is clustered."
         )
     return codes

@@ -30,11 +30,11 @@ def chosen_genes(
         top = compare_pairs(analysis, cheap).top(settings.top_pairs)
         asked = np.flatnonzero(analysis.data.genes.isin([*top["gene_a"], *top["gene_b"]]))
     else:
-        asked = analysis.find_genes(settings.genes, "--genes")
+        asked = analysis.find_genes(settings.genes, "genes")
     if len(asked) > MAX_GENES:
         raise UserError(
-            f"--genes names {len(asked):,} genes of the matrix, and the limit for clustering is "
-            f"{MAX_GENES}. Give a shorter list, or use --top-pairs."
+            f"`genes` names {len(asked):,} genes of the matrix, and the limit for clustering is "
+            f"{MAX_GENES}. Give a shorter list, or use `top_pairs`."
         )
     draws_per_task(analysis, settings, len(asked))  # refuses a job that cannot fit, before reading
     values, kept, dropped = analysis.recipe(View(False)).usable(asked)

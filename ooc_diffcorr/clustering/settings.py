@@ -30,15 +30,15 @@ class ClusteringSettings:
     def settle(self, options: Options) -> None:
         """Check the values, and fill in the defaults that depend on others."""
         if self.genes is not None and self.top_pairs is not None:
-            raise UserError("--genes and --top-pairs both choose the genes. Give one of them.")
+            raise UserError("`genes` and `top_pairs` both choose the genes. Give one of them.")
         if self.true_clusters is not None:
             if self.top_pairs is not None:
-                raise UserError("--true-clusters describes a gene list. Leave out --top-pairs.")
+                raise UserError("`true_clusters` describes a gene list. Leave out `top_pairs`.")
             self.true_clusters = _read_clusters(self.true_clusters)
             self.genes = list(self.true_clusters) if self.genes is None else self.genes
         if self.genes is None and self.top_pairs is None:
             self.top_pairs = 10
-        check_count("top-pairs", self.top_pairs, 2, MAX_GENES // 2)
+        check_count("top_pairs", self.top_pairs, 2, MAX_GENES // 2)
         self._settle_algorithms()
         self._settle_null(options)
 
@@ -59,7 +59,7 @@ class ClusteringSettings:
         check_choice("null", self.null, ("permutation", "bootstrap"))
         if self.null == "bootstrap" and restricted:
             raise UserError(
-                "--strata and --unit are rules for permuting, but the paper's bootstrap draws "
+                "`strata` and `unit` are rules for permuting, but the paper's bootstrap draws "
                 "every sample as if it were independent. Use the permutation null."
             )
         check_count("permutations", self.permutations, 1, MAX_DRAWS)
@@ -73,7 +73,7 @@ class ClusteringSettings:
     def ks_for(self, n_genes: int) -> tuple[int, ...]:
         if self.k and max(self.k) >= n_genes:
             raise NotApplicableError(
-                f"--k {max(self.k)} needs more than the {n_genes} genes that are clustered. "
+                f"`k={max(self.k)}` needs more than the {n_genes} genes that are clustered. "
                 "Use a smaller k, or more genes."
             )
         return tuple(self.k or (k for k in DEFAULT_KS if k < n_genes))
@@ -87,7 +87,7 @@ def _read_clusters(given: Any) -> dict[str, str]:
     genes = pd.Index([gene for gene, _ in rows])
     if genes.has_duplicates:
         raise UserError(
-            f"--true-clusters puts {listing(genes[genes.duplicated()], 3)} in more than one "
+            f"`true_clusters` puts {listing(genes[genes.duplicated()], 3)} in more than one "
             "cluster. Give each gene once."
         )
     return dict(rows)

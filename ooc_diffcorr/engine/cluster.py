@@ -65,7 +65,7 @@ class _Watch:
             raise UserError(
                 "One task was running on several workers in turn when they died. They may have "
                 "run out of memory, or lack ooc-diffcorr: see their logs. Give each more memory, "
-                "or lower --memory, and run the same command again: finished blocks are kept."
+                "or lower `memory`, and run the same command again: finished blocks are kept."
             ) from error
         except CancelledError as error:
             raise UserError(
@@ -87,7 +87,7 @@ class _Watch:
                 raise UserError(
                     f"Worker {name} is nearly out of memory, and has stayed paused for "
                     f"{format_time(now - since)}. Give each worker more memory, or lower "
-                    "--memory, and run the same command again: finished blocks are kept."
+                    "`memory`, and run the same command again: finished blocks are kept."
                 )
 
     def _wait_for_workers(self, now: float) -> None:

@@ -89,7 +89,7 @@ def read_cluster_file(path: str) -> ClusterFile | str:
         content = yaml.safe_load(Path(path).read_bytes())
     except OSError as error:
         raise UserError(
-            f"--cluster {path} is neither a readable file ({error.strerror}) nor an address such "
+            f"`cluster` {path} is neither a readable file ({error.strerror}) nor an address such "
             "as tcp://host:8786. Start from a file in cluster_configs/."
         ) from error
     except yaml.YAMLError as error:

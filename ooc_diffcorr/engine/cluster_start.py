@@ -44,7 +44,7 @@ def open_connection(cluster: Any, workers: int | None) -> Iterator[Connection]:
         cluster = text if is_address else read_cluster_file(str(Path(text).expanduser()))
     file = cluster.with_workers(workers) if isinstance(cluster, ClusterFile) else None
     if workers and not file and getattr(cluster, "id", None) not in _STARTED:
-        _log.info("--workers is ignored: a cluster that was already running keeps its size.")
+        _log.info("`workers` is ignored: a cluster that was already running keeps its size.")
     with ExitStack() as stack:
         cluster = _start(file, stack) if file else cluster
         if not isinstance(cluster, distributed.Client):
@@ -75,7 +75,7 @@ def _client_of(cluster: Any) -> distributed.Client:
 
 def _start(file: ClusterFile, stack: ExitStack) -> Any:
     if file.module == "dask_jobqueue" and not (file.first_workers or file.kwargs.get("n_workers")):
-        raise UserError(f"{file.path} asks for no workers. Add scale or adapt, or give --workers.")
+        raise UserError(f"{file.path} asks for no workers. Add scale or adapt, or give `workers`.")
     cluster_class = file.cluster_class()
     with _starting(file):
         cluster = cluster_class(**file.kwargs)

@@ -88,7 +88,7 @@ def _blaming(address: str, action: str) -> Iterator[None]:
         yield
     except Exception as error:  # object stores have errors of their own
         raise UserError(
-            f"Worker {address} cannot {action}: {error}. Put the store and --cache on a disk "
+            f"Worker {address} cannot {action}: {error}. Put the store and `cache` on a disk "
             "that all workers share, or at a URL for which they have credentials."
         ) from error
 

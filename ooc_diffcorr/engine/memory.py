@@ -45,7 +45,7 @@ def parse_memory(memory: int | str | None) -> int | None:
             return size
     except ValueError:
         pass
-    raise UserError(f"--memory {memory!r} is not a size. Write it like 2GB or 800MB.")
+    raise UserError(f"`memory` {memory!r} is not a size. Write it like 2GB or 800MB.")
 
 
 def fit(
@@ -62,10 +62,11 @@ def fit(
             if trial.needed(task, shared) <= budget.memory:
                 return layout, trial
     least = min(trial.needed(*sizes) for _, sizes in costs)
-    remedy = "Use --memory"
+    remedy = "Use `memory='{}MB'` or more."
     if budget.fixed:
-        remedy, least = "Give each worker, and any --memory,", math.ceil(least / WORKER_SHARE)
+        remedy = "Give each worker, and any `memory`, {}MB or more."
+        least = math.ceil(least / WORKER_SHARE)
     raise UserError(
         f"{budget.memory / 1e6:,.0f} MB of memory is too little for this job. "
-        f"{remedy} {math.ceil(least / 1e7) * 10}MB or more."
+        + remedy.format(math.ceil(least / 1e7) * 10)
     )

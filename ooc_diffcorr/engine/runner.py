@@ -8,7 +8,8 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple, Protocol
 
@@ -103,6 +104,14 @@ class Threads:
 
 
 @dataclass
+class Work:
+    """How many tasks' results were computed, and how many were found in the cache."""
+
+    computed: int = 0
+    reused: int = 0
+
+
+@dataclass(frozen=True)
 class Runner:
     """Calls `function(job, item)` for many items. The job is sent to each worker once.
 
@@ -111,8 +120,17 @@ class Runner:
 
     backend: Backend
     show_progress: bool = True
-    blocks_computed: int = 0
-    blocks_reused: int = 0
+    work: Work = field(default_factory=Work)
+
+    @property
+    def budget(self) -> Budget:
+        return self.backend.budget
+
+    def within(self, budget: Budget) -> "Runner":
+        """A runner that keeps to a plan's budget, and adds to the same count of work."""
+        backend = copy(self.backend)
+        backend.budget = budget
+        return replace(self, backend=backend)
 
     def bar(self, label: str, total: float = 1.0) -> Any:
         return progress_bar(label, total, self.show_progress)
@@ -146,8 +164,8 @@ class Runner:
         """Like `reduce`, for a caller that keeps its own bar across several rounds."""
         graph, result, steps = _graph(function, job, items, combine)
         outcome: Counted = self.backend.compute(graph, result, steps, done)
-        self.blocks_computed += outcome.computed
-        self.blocks_reused += outcome.reused
+        self.work.computed += outcome.computed
+        self.work.reused += outcome.reused
         return outcome.value
 
 

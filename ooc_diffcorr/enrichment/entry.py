@@ -60,8 +60,8 @@ def enrich(
     min_size, max_size: test only the sets with this many tested genes.
     """
     check_number("fdr", fdr, 0, 1, above=True)
-    check_count("min-size", min_size, 1)
-    check_count("max-size", max_size, min_size)
+    check_count("min_size", min_size, 1)
+    check_count("max_size", max_size, min_size)
     sources, sets = _sources(result, of), read_gene_sets(gene_sets)
     queries = [query for name, source in sources.items() for query in _queries(name, source)]
     backgrounds = {frozenset(source.tested["symbol"]) for source in sources.values()}

@@ -43,7 +43,7 @@ def make_plan(analysis: Analysis, settings: GeneSettings, dry_run: bool = False)
     """Choose the layout and prepare the genes; a dry run only looks for them in the cache."""
     _check_classes(analysis, settings)
     store = analysis.expression.store
-    wanted = None if settings.genes is None else analysis.find_genes(settings.genes, "--genes")
+    wanted = None if settings.genes is None else analysis.find_genes(settings.genes, "genes")
     layout, analysis.runner.backend.budget, memory = choose_layout(analysis, settings.subgroups)
     runs = split_genes(store, np.arange(store.n_genes), store.band_size)
     scale_free = settings.score == "correlation"
@@ -54,7 +54,7 @@ def make_plan(analysis: Analysis, settings: GeneSettings, dry_run: bool = False)
     tested = np.flatnonzero(np.isin(prepared.genes, prepared.genes if wanted is None else wanted))
     if not len(tested):
         raise UserError(
-            "None of --genes can be tested: they are constant or filtered out. List others."
+            "None of `genes` can be tested: they are constant or filtered out. List others."
         )
     # Among a handful of genes, one expected false gene would let any p-value pass.
     pfer = settings.pfer or min(1.0, len(tested) / 20)
@@ -75,12 +75,12 @@ def _check_classes(analysis: Analysis, settings: GeneSettings) -> None:
     if len(design.classes) > 2:
         raise UserError(
             f"The gene test compares two classes, but {design.by!r} has "
-            f"{listing(design.classes, 20)}. Choose two with --group."
+            f"{listing(design.classes, 20)}. Choose two with `groups`."
         )
     if (smallest := design.sizes.min()) < MIN_CLASS_SIZE * settings.subgroups:
         raise UserError(
             f"A subgroup needs {MIN_CLASS_SIZE} samples, and the smaller class has {smallest}. "
-            f"Use --subgroups {smallest // MIN_CLASS_SIZE} or fewer."
+            f"Use `subgroups={smallest // MIN_CLASS_SIZE}` or fewer."
         )
 
 

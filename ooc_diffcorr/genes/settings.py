@@ -26,8 +26,9 @@ class GeneSettings:
         check_choice("score", self.score, SCORES)
         if options.method != "pearson" and self.score != "correlation":
             raise UserError(
-                f"--method {options.method} discards each gene's scale, which --score {self.score} "
-                "measures. Use --score correlation, or --method pearson."
+                f"`method='{options.method}'` discards each gene's scale, which "
+                f"`score='{self.score}'` measures. Use `score='correlation'`, or "
+                "`method='pearson'`."
             )
         if self.trim is None:
             self.trim = 0.5 if self.score == "distance" else 0.0

@@ -71,15 +71,17 @@ def make_design(
     unit: str | None = None,
 ) -> Design:
     """Read a design from the sample table, leaving out and counting unusable samples."""
-    text = as_text(require_column(samples, by, "--by"))
+    text = as_text(require_column(samples, by, "by"))
     classes = _choose_classes(text, by, groups)
     labels = pd.Index(classes).get_indexer(text)
     notes = _left_out(text.isna().to_numpy(), f"no class in {by!r}", samples)
     notes += _left_out(text.notna().to_numpy() & (labels < 0), "another class", samples)
-    needed = [("--covariate", column_name(name)) for name in covariates]
-    for flag, name in [*needed, ("--strata", strata), ("--unit", unit)]:
+    needed = [("covariates", column_name(name)) for name in covariates]
+    for keyword, name in [*needed, ("strata", strata), ("unit", unit)]:
         if name is not None:
-            blank = as_text(require_column(samples, name, flag)).isna().to_numpy() & (labels >= 0)
+            blank = as_text(require_column(samples, name, keyword)).isna().to_numpy() & (
+                labels >= 0
+            )
             notes += _left_out(blank, f"no value in {name!r}", samples)
             labels[blank] = -1
     columns = np.argsort(labels, kind="stable")[np.count_nonzero(labels < 0) :]
@@ -99,7 +101,7 @@ def make_design(
     if design.permutations(0).n_distinct == 1:
         raise UserError(
             f"Each value of {strata!r} holds a single class, so no labels can be exchanged: "
-            "it is confounded with the class. Leave out --strata, or give it as --unit."
+            "it is confounded with the class. Leave out `strata`, or give it as `unit`."
         )
     return design
 
@@ -118,25 +120,25 @@ def _choose_classes(text: pd.Series, by: str, groups: Sequence[object] | None) -
         if name not in present:
             raise UserError(f"{by!r} has no class {name!r}. Choose from: {listing(present, 20)}.")
         if named.count(name) > 1:
-            raise UserError(f"--group names {name!r} twice. Name each class once.")
+            raise UserError(f"`groups` names {name!r} twice. Name each class once.")
     classes = tuple(named or present)
     if len(classes) < 2:
         raise UserError(
             f"A comparison needs two classes, but has only: {listing(classes) or 'none'}. "
             f"{by!r} holds: {listing(present, 20) or 'no values'}. "
-            "Choose other --by or --group values."
+            "Choose other `by` or `groups` values."
         )
     if len(classes) > MAX_CLASSES:
         raise UserError(
             f"{by!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES}. "
-            "Choose another --by column, or name classes with --group."
+            "Choose another `by` column, or name classes with `groups`."
         )
     for name in classes:
         alike = [other for other in present if other.casefold() == name.casefold()]
         if len(alike) > 1 and len(set(alike) & set(named)) < 2:
             raise UserError(
                 f"The classes {listing(alike)} in {by!r} differ only in case. Spell them alike "
-                "in the sample sheet or, if they really differ, name each with --group."
+                "in the sample sheet or, if they really differ, name each with `groups`."
             )
     return classes
 
@@ -146,7 +148,7 @@ def _check_sizes(design: Design) -> None:
         if size < MIN_CLASS_SIZE:
             raise UserError(
                 f"Class {name!r} has only {size} usable samples, and a class needs "
-                f"{MIN_CLASS_SIZE}. Add samples, or choose the other classes with --group."
+                f"{MIN_CLASS_SIZE}. Add samples, or choose the other classes with `groups`."
             )
     for name, size, lost in zip(design.classes, design.sizes, design.lost, strict=True):
         if size - lost < MIN_CLASS_SIZE:
@@ -181,7 +183,7 @@ def _restrictions(
     if (split := _varies_within(donors, blocks)).any():
         raise UserError(
             f"{unit!r} {listing(as_text(used[unit])[split].unique(), 3)} lies in several values of "
-            f"{strata!r}, so it cannot be permuted whole within one. Leave out --strata, or give "
+            f"{strata!r}, so it cannot be permuted whole within one. Leave out `strata`, or give "
             "each unit a name of its own."
         )
     # A donor seen in several classes is its own control: its parts swap only with each other.

@@ -61,8 +61,8 @@ class Expression:
             transform = "log-cpm" if counts else "none"
         if transform != "none" and store.minimum < 0 and _any_value(store, columns, _negative):
             raise UserError(
-                f"--transform {transform} needs values of 0 or more, but the matrix goes down to "
-                f"{store.minimum:g}. If it is on a log scale already, use --transform none."
+                f"`transform='{transform}'` needs values of 0 or more, but the matrix goes down to "
+                f"{store.minimum:g}. If it is on a log scale already, use `transform='none'`."
             )
         sizes = store.library_sizes()[columns] if transform == "log-cpm" else None
         return cls(store, columns, transform, sizes)

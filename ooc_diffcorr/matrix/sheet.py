@@ -5,16 +5,16 @@ import pandas as pd
 from ooc_diffcorr.errors import UserError, listing
 
 
-def require_column(samples: pd.DataFrame, name: str, flag: str) -> pd.Series:
+def require_column(samples: pd.DataFrame, name: str, keyword: str) -> pd.Series:
     if samples.columns.empty:
         raise UserError(
-            f"The input carries no sample table, so {flag} {name!r} cannot be looked up. "
-            "Give a sample sheet with --samples."
+            f"The input carries no sample table, so `{keyword}={name!r}` cannot be looked up. "
+            "Give a sample sheet with `samples`."
         )
     if not isinstance(name, str) or name not in samples.columns:
         given = repr(name) if isinstance(name, str) else f"of type {type(name).__name__}"
         raise UserError(
-            f"The sample table has no column {given} for {flag}. "
+            f"The sample table has no column {given} for `{keyword}`. "
             f"Choose from: {listing(samples.columns, 20)}."
         )
     return samples[name]

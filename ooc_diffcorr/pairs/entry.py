@@ -49,13 +49,13 @@ class PairSettings:
         check_count("top", self.top, 1)
         self.top = self.top or PairSettings.top
         check_count("permutations", self.permutations, 1)
-        check_count("pair-permutations", self.pair_permutations, 0)
+        check_count("pair_permutations", self.pair_permutations, 0)
         if self.null == "permutation":
             self.permutations = self.permutations or math.ceil(round(2.5 / self.fdr, 9))
         elif options.strata or options.unit:
             raise UserError(
-                "--strata and --unit are rules for permuting, but the normal null permutes nothing "
-                "and takes every sample as independent. Use --null permutation."
+                "`strata` and `unit` are rules for permuting, but the normal null permutes nothing "
+                "and takes every sample as independent. Use `null='permutation'`."
             )
         else:
             self.permutations = None
@@ -131,7 +131,7 @@ def compare_pairs(analysis: Analysis, settings: PairSettings) -> PairResult:
     if observed is None or not observed.histogram[1:].any():
         raise UserError(
             "No pair can be tested: a pair needs two genes that vary on at least 4 shared "
-            "samples of each class. Check the gene lists, or fill gaps with --impute knn."
+            "samples of each class. Check the gene lists, or fill gaps with `impute='knn'`."
         )
     permuted = np.zeros(1, np.int64)
     if batches := plan.batches(n_permutations):

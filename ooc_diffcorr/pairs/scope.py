@@ -59,14 +59,14 @@ class Scope:
         everything = np.arange(analysis.data.store.n_genes)
         if pairs is not None:
             if genes is not None or against is not None:
-                raise UserError("--pairs names the pairs itself. Leave out --genes and --against.")
+                raise UserError("`pairs` names the pairs itself. Leave out `genes` and `against`.")
             listed = _find_pairs(analysis, pairs)
             return cls([np.unique(listed)], [(0, 0)], listed)
-        first = everything if genes is None else analysis.find_genes(genes, "--genes")
+        first = everything if genes is None else analysis.find_genes(genes, "genes")
         if against is None:
             return cls([first], [(0, 0)])
         is_all = isinstance(against, str) and against == "all"
-        second = everything if is_all else analysis.find_genes(against, "--against")
+        second = everything if is_all else analysis.find_genes(against, "against")
         sets = [
             np.setdiff1d(first, second),
             np.intersect1d(first, second),
@@ -115,13 +115,13 @@ def _find_pairs(analysis: Analysis, pairs: Any) -> np.ndarray:
     rows = pd.DataFrame({"id": data.genes.append(data.symbols)})
     rows = rows.assign(row=rows.index % len(data.genes)).drop_duplicates()
     listed = pd.Index(names.ravel()).unique()
-    analysis.note_unknown(listed[~listed.isin(rows["id"])], len(listed), "--pairs")
+    analysis.note_unknown(listed[~listed.isin(rows["id"])], len(listed), "pairs")
     found = pd.DataFrame(names, columns=["a", "b"]).merge(rows, left_on="a", right_on="id")
     found = found.merge(rows, left_on="b", right_on="id")
     known = np.sort(found[["row_x", "row_y"]].to_numpy(), axis=1)
     distinct = np.unique(known[known[:, 0] != known[:, 1]], axis=0)
     if not len(distinct):
-        raise UserError("--pairs has no row with two different genes of the matrix. Check its ids.")
+        raise UserError("`pairs` has no row with two different genes of the matrix. Check its ids.")
     if repeats := len(known) - len(distinct):
         analysis.notes.append(f"Left out {repeats:,} listed pairs that repeat a pair or a gene.")
     return distinct.T

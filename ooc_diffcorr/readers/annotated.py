@@ -94,7 +94,7 @@ def _open_group(root: Any, layer: str | None, url: str) -> Source:
 def _check_layer(layer: str | None, choices: list[str], has_x: bool, name: str) -> None:
     choices = ["X"] * has_x + choices
     if (layer or "X") not in choices:
-        raise UserError(f"{name} has no layer {layer or 'X'!r}. Choose --layer from {choices}.")
+        raise UserError(f"{name} has no layer {layer or 'X'!r}. Choose `layer` from {choices}.")
 
 
 @contextmanager

@@ -135,4 +135,4 @@ def is_array(source: Any) -> bool:
 
 def refuse_layer(layer: str | None, name: str) -> None:
     if layer is not None:
-        raise UserError(f"{name} has no layers. Leave out --layer, which is for AnnData and xlsx.")
+        raise UserError(f"{name} has no layers. Leave out `layer`, which is for AnnData and xlsx.")

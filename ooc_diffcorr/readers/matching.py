@@ -58,7 +58,7 @@ def samples_are_rows(sheet: Sheet | Grid, labels: Labels, name: str) -> bool:
     if min(across, down) > max(across, down) / 2:
         raise UserError(
             f"{sheet.name} has ids of both the columns ({across}) and the rows ({down}) of "
-            f"{name}. Say which are samples: --orientation {GENES_IN_ROWS} or {SAMPLES_IN_ROWS}."
+            f"{name}. Say which are samples: `orientation='{GENES_IN_ROWS}'` or {SAMPLES_IN_ROWS}."
         )
     # A stray match, such as an age that is also a gene id, must not turn the matrix round.
     return down > across and down > min(len(labels.genes), len(columns[0])) / 4
@@ -117,7 +117,7 @@ def _id_column(sheet: Sheet, finder: _Finder, labels: Labels, name: str) -> tupl
         raise UserError(
             f"{sheet.name} and {name} have no sample id in common. The sheet has "
             f"{listing(shown) or 'no ids'}; the matrix has {listing(labels.samples)}. "
-            + ("They match its rows: set --orientation." if turned else "Use the same ids in both.")
+            + ("They match its rows: set `orientation`." if turned else "Use the same ids in both.")
         )
     if any(not np.array_equal(found[at], found[best[0]]) for at in best):
         raise UserError(

@@ -52,7 +52,7 @@ class NumberStyle:
             if "," in cell or separator == ";" or hundreds:
                 raise UserError(
                     f"{url}: {cell!r} could have a decimal mark or a thousands separator. "
-                    "Say which mark is the decimal one, with --decimal . or --decimal ,"
+                    "Say which mark is the decimal one, with `decimal='.'` or `decimal=','`"
                 )
         return cls()
 
@@ -99,7 +99,7 @@ class NumberStyle:
         if other in text and looks_numeric(text):
             remedy = (
                 f"The decimal mark was taken to be {self.decimal!r}: write all numbers alike, "
-                "or name the mark with --decimal"
+                "or name the mark with `decimal`"
             )
         raise UserError(f"{place(at)}: {cell[:60]!r} is not a number. {remedy}.")
 

@@ -92,7 +92,7 @@ def _workbook_lines(url: str, sheet: str | None, decimal: str) -> Iterator[str]:
             book = CalamineWorkbook.from_filelike(stream)
         names = book.sheet_names
         if sheet is not None and sheet not in names:
-            raise UserError(f"{url} has no sheet {sheet!r}. Choose --layer from {names}.")
+            raise UserError(f"{url} has no sheet {sheet!r}. Choose `layer` from {names}.")
         chosen = [sheet] if sheet else names
         sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in chosen)
         filled = [found for found in sheets if found.height]
@@ -103,7 +103,7 @@ def _workbook_lines(url: str, sheet: str | None, decimal: str) -> Iterator[str]:
     if len(filled) > 1:
         raise UserError(
             f"{url} has several sheets: {[found.name for found in filled]}. "
-            "Choose the matrix with --layer; save a sample sheet in a file of its own."
+            "Choose the matrix with `layer`; save a sample sheet in a file of its own."
         )
     for row in _sheet_rows(filled[0]) if filled else ():
         cells = [as_text(c).replace(".", decimal) if type(c) is float else as_text(c) for c in row]

@@ -39,7 +39,7 @@ def calibrate(
     values, `method`, `seed` and `workers`.
     """
     check_count("replicates", replicates, 1)
-    check_count("n-genes", n_genes, 20, MOST_GENES)
+    check_count("n_genes", n_genes, 20, MOST_GENES)
     for name in scenarios:
         check_choice("scenario", name, SCENARIOS)
     for name in tests:

@@ -13,7 +13,7 @@ _N_UNSTABLE, _N_SHIFTED = 15, 40
 
 def demo(rng: np.random.Generator, n_samples: int = 60) -> Draw:
     """Rewired modules for the pair test, unstable genes for the gene test, shifts for neither."""
-    check_count("n-samples", n_samples, 4, MAX_SAMPLES)
+    check_count("n_samples", n_samples, 4, MAX_SAMPLES)
     in_modules, free = np.split(rng.permutation(_N_GENES), [_N_MODULES * _MODULE_SIZE])
     modules = in_modules.reshape(_N_MODULES, _MODULE_SIZE)
     before = np.zeros((_N_GENES, _N_MODULES))

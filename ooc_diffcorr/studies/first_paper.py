@@ -82,7 +82,7 @@ class Lymphoma:
         if missing or len(design.classes) != 2:
             fault = f"lacks {listing(missing, 3)}" if missing else "has more than two classes"
             raise UserError(
-                f"The --dlbcl matrix {fault}. Give the data of Alizadeh et al. (2000), with ids "
+                f"The `dlbcl` matrix {fault}. Give the data of Alizadeh et al. (2000), with ids "
                 "like GENE941X and the classes germinal and activated."
             )
         return [design.classes[at] for at in np.argsort(-design.sizes)]  # G1 is the larger

@@ -50,9 +50,9 @@ def clustering(
 ) -> Draw:
     """Blocks with correlation rho. Treatment turns the first gene of each against the rest."""
     check_number("rho", rho, 0, 0.999)
-    check_count("n-clusters", n_clusters, 2, MAX_GENES // 2)
-    check_count("cluster-size", cluster_size, 2, MAX_GENES // n_clusters)
-    check_count("n-samples", n_samples, 4, MAX_SAMPLES)
+    check_count("n_clusters", n_clusters, 2, MAX_GENES // 2)
+    check_count("cluster_size", cluster_size, 2, MAX_GENES // n_clusters)
+    check_count("n_samples", n_samples, 4, MAX_SAMPLES)
     genes = np.arange(n_clusters * cluster_size)
     cluster, turned = genes // cluster_size, genes % cluster_size == 0
     control = np.sqrt(rho) * np.eye(n_clusters)[cluster]
@@ -98,16 +98,16 @@ def simu2(
 
 
 def _equal_loadings(n_genes: int, n_changed: int, n_samples: int) -> np.ndarray:
-    check_count("n-genes", n_genes, 2, MAX_GENES)
-    check_count("n-changed", n_changed, 1, n_genes)
-    check_count("n-samples", n_samples, 4, MAX_SAMPLES)
+    check_count("n_genes", n_genes, 2, MAX_GENES)
+    check_count("n_changed", n_changed, 1, n_genes)
+    check_count("n_samples", n_samples, 4, MAX_SAMPLES)
     return np.tile([np.sqrt(_BASE_CORRELATION), 0], (n_genes, 1))
 
 
 def simu3(rng: np.random.Generator, data: Any, n_genes: int = 708, **reading: Any) -> Draw:
     """Real genes on samples split at random. In class A, 50 are stretched and 50 given noise."""
     n_changed = _SIMU3_EACH * len(SIMU3_CHANGES)
-    check_count("n-genes", n_genes, n_changed + 1, MAX_GENES)
+    check_count("n_genes", n_genes, n_changed + 1, MAX_GENES)
     values = _real_genes(rng, data, n_genes, reading)
     if len(values) <= n_changed or values.shape[1] < 8:
         raise UserError(

@@ -56,7 +56,7 @@ def reproduce(
     if dlbcl is not None:
         first_paper.Lymphoma.check(dlbcl, by)
     if leukemia is not None and len(make_design(leukemia.samples, by).classes) != 2:
-        raise UserError(f"{by!r} of --leukemia has more than two classes. Give HYPERDIP and TEL.")
+        raise UserError(f"{by!r} of `leukemia` has more than two classes. Give HYPERDIP and TEL.")
 
     say("First paper: the simulation (Figures 1-3).")
     outputs = _clustering_simulation(effort, seed)

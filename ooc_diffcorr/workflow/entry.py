@@ -130,10 +130,10 @@ def _check_later_steps(data: Dataset, options: Options, steps: dict[str, Step]) 
             if settings.top_pairs:
                 settings.ks_for(2 * settings.top_pairs)
                 return
-            count = len(analysis.find_genes(settings.genes, "--clustering-genes"))
+            count = len(analysis.find_genes(settings.genes, "clustering_genes"))
             if not MIN_GENES <= count <= MAX_GENES:
                 raise UserError(
-                    f"--clustering-genes names {count:,} genes of the matrix. Give between "
+                    f"`clustering_genes` names {count:,} genes of the matrix. Give between "
                     f"{MIN_GENES} and {MAX_GENES}."
                 )
             settings.ks_for(count)

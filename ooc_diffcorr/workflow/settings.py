@@ -51,7 +51,7 @@ def split_keywords(by: str, keywords: dict[str, Any], skip: Any) -> tuple[Option
     for kind in skipped:
         check_choice("skip", kind, _STEPS)
     if set(skipped) == set(_STEPS):
-        raise UserError("--skip leaves nothing to run. Keep at least one step.")
+        raise UserError("`skip` leaves nothing to run. Keep at least one step.")
     shared, own = dict(keywords), {}
     if shared.get("clustering_genes") is not None:  # an iterator can be read only once
         shared["clustering_genes"] = read_gene_list(shared["clustering_genes"])

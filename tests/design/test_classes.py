@@ -19,10 +19,10 @@ from tests import plain
         ("AAAAAAABBB", {}, "'B' has only 3"),
         ("AAAAaBBBBB", {}, "differ only in case"),
         ("AAAAaBBBBB", {"groups": ["A", "B"]}, "differ only in case"),
-        ("AAAAABBBBB", {"fdr": 0}, "--fdr must be above 0"),
-        ("AAAAABBBBB", {"permutations": 0}, "--permutations must be at least 1"),
+        ("AAAAABBBBB", {"fdr": 0}, "`fdr` must be above 0"),
+        ("AAAAABBBBB", {"permutations": 0}, "`permutations` must be at least 1"),
         ("AAAAABBBBB", {"method": "kendall"}, "pearson, spearman, bicor"),
-        ("AAAAABBBBB", {"transform": "log2"}, "--transform none"),
+        ("AAAAABBBBB", {"transform": "log2"}, "transform='none'"),
     ],
 )
 def test_refusals(labels, keywords, message):

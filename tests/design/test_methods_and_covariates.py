@@ -78,10 +78,10 @@ def test_components_equal_those_of_an_svd(sizes):
         ({"covariates": "dose"}, "'dose' is confounded with the class"),
         ({"covariates": ["age", "rest"]}, "Together.*confounded"),
         ({"covariates": "noted"}, "mixes numbers with 'unknown'"),
-        ({"covariates": "weight"}, "no column 'weight' for --covariate"),
+        ({"covariates": "weight"}, "no column 'weight' for `covariates`"),
         ({"components": 17}, "degrees of freedom"),
         ({"strata": "site"}, "confounded with the class"),
-        ({"strata": "batch", "null": "normal"}, "--null permutation"),
+        ({"strata": "batch", "null": "normal"}, "null='permutation'"),
         ({"strata": "batch", "unit": "site"}, "several values of 'batch'"),
     ],
 )

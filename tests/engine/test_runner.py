@@ -23,7 +23,7 @@ def test_results_are_combined_in_order_and_counted(count):
     )
     assert text == "".join(f",{n}" for n in range(count))
     assert steps == [1] * count
-    assert (running.blocks_computed, running.blocks_reused) == (count // 2, count - count // 2)
+    assert (running.work.computed, running.work.reused) == (count // 2, count - count // 2)
 
 
 def test_a_failure_does_not_wait_for_the_queue():

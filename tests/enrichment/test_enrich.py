@@ -74,7 +74,7 @@ def test_the_hallmark_sets(shared):
         ("a\tG1\nb\tG2\n", {}, "hold no genes"),
         ("a\t\tG1\na\t\tG2\n", {}, "Two different gene sets"),
         ("a\t\tG1\n", {"of": "hubs"}, "Choose from: genes"),
-        ("a\t\tG1\n", {"fdr": 0}, "--fdr"),
+        ("a\t\tG1\n", {"fdr": 0}, "`fdr`"),
     ],
 )
 def test_bad_input_is_refused(tmp_path, content, keywords, message):

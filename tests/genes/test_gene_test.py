@@ -207,9 +207,9 @@ def test_too_few_permutations_are_said_up_front():
 
 
 def test_refusals():
-    with pytest.raises(odc.UserError, match="Choose two with --group"):
+    with pytest.raises(odc.UserError, match="Choose two with `groups`"):
         ranked(*plain.dataset(sizes=(5, 5, 5)))
-    with pytest.raises(odc.UserError, match="--score correlation"):
+    with pytest.raises(odc.UserError, match="score='correlation'"):
         ranked(*plain.dataset(), method="spearman", score="distance")
     with pytest.raises(odc.UserError, match="smaller trim"):
         ranked(*plain.dataset(), trim=1)

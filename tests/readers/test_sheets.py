@@ -89,7 +89,7 @@ def test_orientation_comes_from_the_ids(frame, save, assert_holds):
 def test_ambiguous_orientation_asks_for_the_flag(assert_holds):
     square = pd.DataFrame(np.arange(9.0).reshape(3, 3), list("abc"), list("abc"))
     sheet = pd.Series(list("xxy"), list("abc"))
-    with pytest.raises(odc.UserError, match="--orientation"):
+    with pytest.raises(odc.UserError, match="`orientation"):
         odc.read(square, sheet)
     assert_holds(odc.read(square, sheet, orientation="samples-in-rows"), square.T)
 

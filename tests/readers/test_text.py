@@ -86,7 +86,7 @@ def test_a_late_accent_is_never_misread(save):
 
 def test_ambiguous_marks_need_the_flag(save):
     name = save("gene\ta\tb\ng\t1,234\t5\nh\t700\t12,500\n")
-    with pytest.raises(odc.UserError, match="--decimal"):
+    with pytest.raises(odc.UserError, match="`decimal"):
         odc.read(name)
     assert odc.read(name, decimal=".").values(["g"]).iloc[0, 0] == 1234
     assert odc.read(name, decimal=",").values(["g"]).iloc[0, 0] == 1.234

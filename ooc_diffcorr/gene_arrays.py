@@ -48,7 +48,7 @@ def _matrix(
     **reading: Any,
 ) -> da.Array:
     check_choice("transform", transform, TRANSFORMS)
-    check_count("block-size", block_size, 1)
+    check_count("block_size", block_size, 1)
     data = read(data, **reading)
     columns = np.arange(data.store.n_samples)
     if by is not None or group is not None:
