@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 import psutil
@@ -29,13 +29,44 @@ PARTIAL = re.compile(
 )
 _ABANDONED_AFTER = 24 * 3600  # seconds, for a writer on another machine
 _EXTRAS = {"s3": "s3", "gs": "gcs", "gcs": "gcs"}
+_FILE_SCHEME = re.compile(r"^file://(/(?=[A-Za-z]:/))?")  # also file:///C:/data
 _LOCAL = LocalFileSystem()
 
 
 def absolute(location: Location) -> str:
     """The form of a location that means the same in every process."""
-    text = os.fspath(location).removeprefix("file://")
-    return str(Path(text).expanduser().absolute()) if is_local(text) else text.rstrip("/")
+    text = _FILE_SCHEME.sub("", os.fspath(location))
+    if not is_local(text):
+        return text if "?" in text else text.rstrip("/")
+    # Path.expanduser would drop the dot of ./~name, and fail if ~name is no user.
+    return Path(os.path.expanduser(text)).absolute().as_posix()  # noqa: PTH111
+
+
+def split(url: str) -> tuple[str, str]:
+    """A location's folder and its name. The query of a web address stays with the folder."""
+    if is_local(url):
+        path = PurePath(url)
+        return path.parent.as_posix(), path.name
+    place, query = _without_query(url)
+    folder, _, name = place.rstrip("/").rpartition("/")
+    return folder + query, name
+
+
+def join(folder: str, name: str) -> str:
+    """The opposite of `split`. `name` may go through subfolders."""
+    if is_local(folder):
+        return PurePath(folder, name).as_posix()
+    place, query = _without_query(folder)
+    return f"{place.rstrip('/')}/{name}{query}"
+
+
+def _without_query(url: str) -> tuple[str, str]:
+    place, mark, query = url.partition("?") if is_web(url) else (url, "", "")
+    return place, mark + query
+
+
+def is_web(url: str) -> bool:
+    return url.startswith(("http://", "https://"))
 
 
 def is_local(url: str) -> bool:
@@ -57,9 +88,9 @@ def filesystem(url: str) -> tuple[AbstractFileSystem, str]:
 
 def partial_name(url: str) -> str:
     """A unique hidden name beside `url`, for something still being written. It names its writer."""
-    folder, name = posixpath.split(url)
+    folder, name = split(url)
     writer = f"{_machine()}{os.getpid():08x}{secrets.token_hex(8)}"
-    return posixpath.join(folder, f".{name}.{writer}{PARTIAL_SUFFIX}")
+    return join(folder, f".{name}.{writer}{PARTIAL_SUFFIX}")
 
 
 @cache
@@ -102,7 +133,7 @@ def last_change(fs: AbstractFileSystem, info: dict[str, Any]) -> float:
 @contextmanager
 def atomic_writer(url: str) -> Iterator[IO[bytes]]:
     """Write a file that appears whole or not at all."""
-    folder, name = posixpath.split(url)
+    folder, name = split(url)
     remove_leftovers(folder, [name])
     with _whole_file(url) as stream:
         yield stream
@@ -113,7 +144,7 @@ def _whole_file(url: str) -> Iterator[IO[bytes]]:
     fs, path = filesystem(url)
     partial = partial_name(path)
     if is_local(url):
-        Path(posixpath.dirname(path)).mkdir(parents=True, exist_ok=True)
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
     try:
         with _open(fs, partial, "wb") as stream:
             yield stream

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ooc_diffcorr.errors import UserError, listing
-from ooc_diffcorr.matrix.sheet import as_text
+from ooc_diffcorr.matrix.sheet import as_numbers, as_text, require_column
 
 _FACTOR = re.compile(r"factor\((.+)\)")
 _MAX_LEVELS = 1000
@@ -25,10 +25,11 @@ def covariate_matrix(
     """Sample x covariate, with categories as indicator columns, and how each was read."""
     parts, notes = [np.empty((len(samples), 0))], []
     for covariate in covariates:
-        part, reading = _encode(samples[column_name(covariate)], bool(_FACTOR.fullmatch(covariate)))
+        column = require_column(samples, column_name(covariate), "covariates")
+        part, reading = _encode(column, bool(_FACTOR.fullmatch(covariate)))
         _refuse_confounding(part, labels, f"The covariate {covariate!r} is")
         parts.append(part)
-        notes.append(f"Regressed out {column_name(covariate)!r} within each class, as {reading}.")
+        notes.append(f"Regressed out {column.name!r} within each class, as {reading}.")
     matrix = np.column_stack(parts)
     if len(covariates) > 1:
         _refuse_confounding(
@@ -40,7 +41,7 @@ def covariate_matrix(
 def _encode(column: pd.Series, as_factor: bool) -> tuple[np.ndarray, str]:
     text = as_text(column)
     if not as_factor and not isinstance(column.dtype, pd.CategoricalDtype):
-        numbers = pd.to_numeric(text, errors="coerce").to_numpy(float)
+        numbers = as_numbers(column)
         if np.isfinite(numbers).all():
             return ((numbers - numbers.mean()) / (numbers.std() or 1))[:, None], "a number"
         if text.str.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", case=False).mean() > 0.5:

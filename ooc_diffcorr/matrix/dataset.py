@@ -1,7 +1,7 @@
 """A store together with the names of its genes and the table of its samples."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 
 import numpy as np
@@ -15,8 +15,9 @@ from ooc_diffcorr.matrix.store import Store
 class Dataset:
     """An expression matrix on disk. `read` makes one.
 
-    `genes` are distinct ids, and `symbols` the same before repeats were made distinct. `samples`
-    has one row for each column of the store. `notes` say what was done while reading.
+    `genes` are distinct ids, and `symbols` the same before repeats were made distinct.
+    `sample_ids` name the store's columns. `samples` is matched to them by its index, so its rows
+    may be sorted or dropped. `notes` say what was done while reading.
     """
 
     store: Store
@@ -24,6 +25,34 @@ class Dataset:
     samples: pd.DataFrame
     notes: tuple[str, ...] = ()
     original_ids: pd.Index | None = None
+    sample_ids: pd.Index = field(default_factory=lambda: pd.Index([]))  # by default, of `samples`
+    unlisted_ids: tuple[str, ...] = ()  # samples that the sheet had no row for
+
+    def __post_init__(self) -> None:
+        if self.sample_ids.empty:
+            object.__setattr__(self, "sample_ids", self.samples.index.copy(deep=True))
+
+    def aligned_samples(self) -> pd.DataFrame:
+        """The sample table with one row for each column of the store, in the store's order."""
+        ids = self.samples.index
+        if ids.equals(self.sample_ids):
+            return self.samples
+        if len(unknown := ids[~ids.isin(self.sample_ids)]):
+            raise UserError(
+                f"The index of the Dataset's sample table has {listing(unknown)}, but the matrix "
+                f"has {listing(self.sample_ids, 3)}. Keep the sample ids as the index."
+            )
+        if ids.has_duplicates:
+            raise UserError(
+                f"The Dataset's sample table repeats {listing(ids[ids.duplicated()].unique())}. "
+                "Keep one row for each sample."
+            )
+        return self.samples.reindex(self.sample_ids)
+
+    def unlisted(self) -> np.ndarray:
+        """For each column of the store: the sheet had no row for it, or its row was dropped."""
+        ids = self.sample_ids
+        return np.asarray(ids.isin(self.unlisted_ids) | ~ids.isin(self.samples.index))
 
     @property
     def symbols(self) -> pd.Index:
@@ -43,7 +72,7 @@ class Dataset:
                 f"Use ids as the matrix has them, such as {listing(self.genes, 3)}."
             )
         distinct, back = np.unique(positions, return_inverse=True)
-        return pd.DataFrame(self.store.read(distinct)[back], wanted, self.samples.index)
+        return pd.DataFrame(self.store.read(distinct)[back], wanted, self.sample_ids)
 
     def _description(self) -> list[str]:
         kind = "counts" if self.store.is_counts else "values"
@@ -51,7 +80,7 @@ class Dataset:
             f"Dataset of {self.shape[0]:,} genes x {self.shape[1]:,} samples "
             f"({self.store.dtype.name} {kind}, {self.store.n_missing:,} missing)",
             f"Genes: {listing(self.genes)}",
-            f"Samples: {listing(self.samples.index)}",
+            f"Samples: {listing(self.sample_ids)}",
             f"Sample columns: {listing(self.samples.columns, 12) or 'none'}",
             *self.notes,
         ]

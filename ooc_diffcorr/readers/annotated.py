@@ -1,10 +1,12 @@
 """AnnData: in memory, as .h5ad and as .zarr."""
 
 import json
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -12,26 +14,67 @@ from ooc_diffcorr import files
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.store_format import check_size
 from ooc_diffcorr.matrix.store_writer import StoreWriter
-from ooc_diffcorr.readers.arrays import check_numeric, write_matrix
+from ooc_diffcorr.readers.arrays import check_numeric, holds_counts, write_matrix
 from ooc_diffcorr.readers.source import SAMPLES_IN_ROWS, Labels, Source, as_cells, as_ids
 
+if TYPE_CHECKING:
+    from anndata import AnnData
 
-def matrix_of(data: Any, layer: str | None, name: str) -> tuple[Any, pd.Index]:
-    """The chosen matrix of an AnnData object, and its genes."""
-    choices = [key for key in data.layers if key] + ["raw"] * (data.raw is not None)
-    _check_layer(layer, choices, data.X is not None, name)
-    if layer in (None, "X"):
-        return data.X, data.var_names
-    if layer in data.layers:
-        return data.layers[layer], data.var_names
-    return data.raw.X, data.raw.var_names
+_COUNTS_NAME = re.compile(r"count|umi|^raw$", re.I)
 
 
-def cell_source(matrix: Any, genes: pd.Index, cells: pd.DataFrame, name: str) -> Source:
+@dataclass(frozen=True)
+class Layer:
+    """Which matrix of an input to read: the one named, or else its counts or its main one."""
+
+    name: str | None = None
+    prefer_counts: bool = False
+
+    def choose(self, names: list[str], matrix: Callable[[str], Any], source: str) -> str:
+        """`names` are those of X, the layers and raw.X, and `matrix` opens one."""
+        if self.name is None and self.prefer_counts:
+            others = sorted(filter(_COUNTS_NAME.search, names), key=lambda name: name != "counts")
+            # Where X is the only candidate, its values need no look.
+            for name in ["X", *others] if others else []:
+                if name in names and holds_counts(matrix(name)):
+                    return name
+        if (self.name or "X") not in names:
+            raise UserError(
+                f"{source} has no layer {self.name or 'X'!r}. Choose `layer` from {names}."
+            )
+        return self.name or "X"
+
+    def notes(self, chosen: str) -> list[str]:
+        if chosen == (self.name or "X"):
+            return []
+        place = "raw.X" if chosen == "raw" else f"the layer {chosen!r}"
+        return [f"The counts in {place} were read instead of X. To read X, give --layer X."]
+
+
+def open_object(data: "AnnData", layer: Layer, name: str) -> tuple[Any, Source]:
+    """The chosen matrix of an AnnData object, and its source."""
+    layers = [key for key in data.layers if key]
+    names = ["X"] * (data.X is not None) + layers + ["raw"] * (data.raw is not None)
+
+    def matrix(key: str) -> Any:
+        if key == "X":
+            return data.X
+        return data.layers[key] if key in layers else data.raw.X
+
+    chosen = layer.choose(names, matrix, name)
+    genes = data.var_names if chosen in ("X", *layers) else data.raw.var_names
+    values = matrix(chosen)
+    return values, _cell_source(values, genes, data.obs[[]], layer.notes(chosen), name)
+
+
+def _cell_source(
+    matrix: Any, genes: pd.Index, cells: pd.DataFrame, notes: list[str], name: str
+) -> Source:
     check_numeric(matrix, name)
     if tuple(matrix.shape) != (len(cells), len(genes)):
         raise UserError(f"{name}: obs and var do not fit the matrix. Export the data again.")
-    labels = Labels(as_ids(genes), as_ids(cells.index), as_cells(cells), lies=SAMPLES_IN_ROWS)
+    labels = Labels(as_ids(genes), as_ids(cells.index), as_cells(cells), notes)
+    labels.lies = SAMPLES_IN_ROWS
 
     def write(writer: StoreWriter) -> None:
         with _explained(name):
@@ -40,7 +83,7 @@ def cell_source(matrix: Any, genes: pd.Index, cells: pd.DataFrame, name: str) ->
     return Source(labels, write)
 
 
-def open_h5ad(url: str, layer: str | None, stack: ExitStack) -> Source:
+def open_h5ad(url: str, layer: Layer, stack: ExitStack) -> Source:
     import h5py
 
     fs, path = files.filesystem(url)
@@ -53,10 +96,12 @@ def open_h5ad(url: str, layer: str | None, stack: ExitStack) -> Source:
         import anndata
 
         data = anndata.read_h5ad(handle)
-        return cell_source(*matrix_of(data, layer, url), data.obs, url)
+        source = open_object(data, layer, url)[1]
+        source.labels.table = as_cells(data.obs)
+        return source
 
 
-def open_zarr(url: str, layer: str | None, names: list[str]) -> Source:
+def open_zarr(url: str, layer: Layer, names: list[str]) -> Source:
     """`names` are the files in the folder."""
     import zarr
 
@@ -75,26 +120,25 @@ def _refuse_pickle(entry: dict[str, Any]) -> dict[str, Any]:
     return entry
 
 
-def _open_group(root: Any, layer: str | None, url: str) -> Source:
+def _open_group(root: Any, layer: Layer, url: str) -> Source:
     from anndata.io import read_elem, sparse_dataset
 
-    layers = list(root["layers"]) if "layers" in root else []
-    _check_layer(layer, layers + ["raw"] * ("raw/X" in root), "X" in root, url)
-    if layer in (None, "X"):
-        matrix, genes = root["X"], root["var"]
-    elif layer in layers:
-        matrix, genes = root["layers"][layer], root["var"]
-    else:
-        matrix, genes = root["raw/X"], root["raw/var"]
-    matrix = matrix if hasattr(matrix, "dtype") else sparse_dataset(matrix)
-    check_size(matrix.shape[1], matrix.shape[0], url)
-    return cell_source(matrix, read_elem(genes).index, read_elem(root["obs"]), url)
+    paths = {"X": "X"} if "X" in root else {}
+    for key in root.get("layers", ()):
+        paths.setdefault(key, f"layers/{key}")
+    if "raw/X" in root:
+        paths.setdefault("raw", "raw/X")
 
+    def matrix(key: str) -> Any:
+        element = root[paths[key]]
+        found = element if hasattr(element, "dtype") else sparse_dataset(element)
+        check_size(found.shape[1], found.shape[0], url)
+        return found
 
-def _check_layer(layer: str | None, choices: list[str], has_x: bool, name: str) -> None:
-    choices = ["X"] * has_x + choices
-    if (layer or "X") not in choices:
-        raise UserError(f"{name} has no layer {layer or 'X'!r}. Choose `layer` from {choices}.")
+    chosen = layer.choose(list(paths), matrix, url)
+    values = matrix(chosen)
+    genes = read_elem(root["raw/var" if paths[chosen] == "raw/X" else "var"]).index
+    return _cell_source(values, genes, read_elem(root["obs"]), layer.notes(chosen), url)
 
 
 @contextmanager

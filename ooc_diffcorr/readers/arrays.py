@@ -13,6 +13,7 @@ from ooc_diffcorr.matrix.store_writer import SLAB_BYTES, StoreWriter
 from ooc_diffcorr.readers.source import Labels, Source, as_ids
 
 _FLOAT32_EXACT = 2**24
+_GLIMPSE_BYTES = 16_000_000
 
 
 def open_array(matrix: Any, row_ids: Any = None, column_ids: Any = None) -> Source:
@@ -66,6 +67,16 @@ def matrix_digest(matrix: Any) -> list[Any]:
     return [digest.hexdigest(), matrix.shape, matrix.dtype.str, flipped, _format(matrix)]
 
 
+def holds_counts(matrix: Any) -> bool:
+    """Whether the first values of a matrix are whole numbers, and none is negative."""
+    first: Any = next(_slabs(_sliceable(matrix), _GLIMPSE_BYTES), np.empty(0))
+    values = first.data if _format(first) else _dense(first)
+    values = values[np.isfinite(values) & (values != 0)]
+    if not values.size or values.min() < 0:
+        return False
+    return bool(np.mean(values % 1 == 0) > 0.99)
+
+
 def _format(matrix: Any) -> str | None:
     return getattr(matrix, "format", None)
 
@@ -74,10 +85,10 @@ def _sliceable(matrix: Any) -> Any:
     return matrix if _format(matrix) in (None, "csr", "csc") else matrix.tocsr()
 
 
-def _slabs(matrix: Any) -> Iterator[Any]:
+def _slabs(matrix: Any, size: int = SLAB_BYTES) -> Iterator[Any]:
     by_columns = _format(matrix) == "csc"
     length, width = matrix.shape[::-1] if by_columns else matrix.shape
-    step = max(1, SLAB_BYTES // (8 * max(1, width)))
+    step = max(1, size // (8 * max(1, width)))
     for start in range(0, length, step):
         part = slice(start, min(start + step, length))
         yield matrix[:, part] if by_columns else matrix[part]

@@ -13,6 +13,7 @@ from ooc_diffcorr.engine.cache import Cache
 from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.dataset import Dataset
 from ooc_diffcorr.readers import formats, ids, matching, saving
+from ooc_diffcorr.readers.annotated import Layer
 from ooc_diffcorr.readers.arrays import matrix_digest, open_array
 from ooc_diffcorr.readers.conversions import Conversion, Converter
 from ooc_diffcorr.readers.sheets import open_sheet
@@ -34,6 +35,7 @@ class ReadOptions(TypedDict, total=False):
     decimal: str | None
     gene_ids: Iterable[Any] | None
     sample_ids: Iterable[Any] | None
+    prefer_counts: bool
 
 
 def read(
@@ -47,6 +49,7 @@ def read(
     decimal: str | None = None,
     gene_ids: Iterable[Any] | None = None,
     sample_ids: Iterable[Any] | None = None,
+    prefer_counts: bool = True,
 ) -> Dataset:
     """Open an expression matrix, converting it into the cache the first time.
 
@@ -61,6 +64,7 @@ def read(
         decimal: A text file's decimal mark, where its numbers leave that open.
         gene_ids: The ids of a bare array's genes.
         sample_ids: The ids of a bare array's samples.
+        prefer_counts: Without `layer`, read an AnnData's counts if its `X` is normalised.
     """
     options = ReadOptions(
         layer=layer,
@@ -69,6 +73,7 @@ def read(
         decimal=decimal,
         gene_ids=gene_ids,
         sample_ids=sample_ids,
+        prefer_counts=prefer_counts,
     )
     return _read(source, samples, Converter(_cache(cache), formats.name_of(source)), options)
 
@@ -84,7 +89,7 @@ def convert(
     with saving.scratch_beside(url) as scratch:
         converter = Converter(Cache.at(scratch), formats.name_of(source), reuse=False)
         data = _read(source, samples, converter, options)
-        labels = replace(_labels_of(data), table=as_cells(data.samples))
+        labels = replace(_labels_of(data), table=as_cells(data.aligned_samples()))
         store = saving.save(data.store, vars(labels), scratch, url)
     return replace(data, store=store)
 
@@ -95,7 +100,7 @@ def store_values(
     """A Dataset with the genes and samples of `like` and these values, genes x samples."""
     source = open_array(values, like.genes, like.samples.index)
     found = Converter(_cache(cache), "The matrix").convert_values(matrix_digest(values), source)
-    return replace(like, store=found.store)
+    return replace(like, store=found.store, sample_ids=like.samples.index)
 
 
 def _cache(cache: files.Location | Cache | None) -> Cache:
@@ -124,30 +129,51 @@ def _read(source: Any, samples: Any, converter: Converter, options: ReadOptions)
     ids.check_ids(found.labels, converter.name)
     found = ids.without_repeats(found, duplicates, converter)
     if isinstance(source, Dataset) and sheet is None and found is first:
-        return source
+        return _aligned(source)
     labels, notes = found.labels, _notes(found.labels, turn)
     if sheet is not None:
-        table, added = matching.match(sheet, labels, converter.name)
+        table, unlisted, added = matching.match(sheet, labels, converter.name)
         notes = [note for note in notes if not note.startswith(matching.NOTE)] + added
     elif not turn and (isinstance(source, Dataset) or formats.is_anndata(source)):
-        table = source.samples if isinstance(source, Dataset) else source.obs
+        table = source.aligned_samples() if isinstance(source, Dataset) else source.obs
     else:
         table = pd.DataFrame(labels.table, labels.samples, dtype=object)
+    if sheet is None:
+        unlisted = _unlisted_earlier(source, table, notes)
     return Dataset(
         found.store,
         pd.Index(labels.genes, name="gene"),
         _tidied(table, labels.samples),
         tuple(dict.fromkeys(notes)),
         None if labels.symbols is None else pd.Index(labels.symbols, name="symbol"),
+        unlisted_ids=tuple(unlisted),
     )
 
 
+def _aligned(data: Dataset) -> Dataset:
+    """The same data, with a sample table that may be used by position."""
+    table = data.aligned_samples()
+    if table is data.samples:
+        return data
+    return replace(data, samples=table, unlisted_ids=tuple(data.sample_ids[data.unlisted()]))
+
+
+def _unlisted_earlier(source: Any, table: pd.DataFrame, notes: list[str]) -> list[str]:
+    if isinstance(source, Dataset):
+        return list(source.sample_ids[source.unlisted()])
+    # A store keeps only the note, and an empty row for each such sample.
+    if any(note.startswith(matching.UNLISTED) for note in notes):
+        return list(table.index[table.isna().all(axis=1)])
+    return []
+
+
 def _open(source: Any, converter: Converter, options: ReadOptions) -> Conversion:
-    layer, given = options.get("layer"), (options.get("gene_ids"), options.get("sample_ids"))
+    layer = Layer(options.get("layer"), options.get("prefer_counts", True))
+    given = (options.get("gene_ids"), options.get("sample_ids"))
     if any(part is not None for part in given) and not formats.is_array(source):
         raise UserError(f"{converter.name} has its own ids. Leave out gene_ids and sample_ids.")
     if isinstance(source, Dataset):
-        formats.refuse_layer(layer, converter.name)
+        formats.refuse_layer(layer.name, converter.name)
         return Conversion(source.store, _labels_of(source))
     if isinstance(source, str | os.PathLike):
         url = files.absolute(source)
@@ -158,7 +184,7 @@ def _open(source: Any, converter: Converter, options: ReadOptions) -> Conversion
 
 def _labels_of(data: Dataset) -> Labels:
     symbols = None if data.original_ids is None else data.original_ids.tolist()
-    genes, samples = data.genes.tolist(), data.samples.index.tolist()
+    genes, samples = data.genes.tolist(), data.sample_ids.tolist()
     return Labels(genes, samples, notes=list(data.notes), lies=GENES_IN_ROWS, symbols=symbols)
 
 

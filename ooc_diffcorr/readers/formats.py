@@ -12,6 +12,7 @@ from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.store import Store, read_record
 from ooc_diffcorr.matrix.store_format import CHECKSUMS, RECORD
 from ooc_diffcorr.readers import annotated, arrays, cdt, frames, gct, geo, htseq, tenx, text
+from ooc_diffcorr.readers.annotated import Layer
 from ooc_diffcorr.readers.conversions import Conversion, Converter
 from ooc_diffcorr.readers.delimited import open_table
 from ooc_diffcorr.readers.numbers import NumberStyle
@@ -27,9 +28,7 @@ def name_of(source: Any) -> str:
     return f"The {type(source).__name__}"
 
 
-def from_location(
-    url: str, converter: Converter, layer: str | None, decimal: str | None
-) -> Conversion:
+def from_location(url: str, converter: Converter, layer: Layer, decimal: str | None) -> Conversion:
     fs, path = files.filesystem(url)
     if fs.isdir(path):
         return _from_folder(url, converter, layer)
@@ -40,15 +39,20 @@ def from_location(
         return _from_folder(folder, converter, layer, name)
     is_h5ad, is_parquet = url.lower().endswith(".h5ad"), url.lower().endswith(_PARQUET)
     if not (is_h5ad or text.is_workbook(url)):
-        refuse_layer(layer, url)
+        refuse_layer(layer.name, url)
 
     def opener() -> Source:
         if is_h5ad:
             return annotated.open_h5ad(url, layer, stack)
-        return frames.open_parquet(url, stack) if is_parquet else _open_text(url, layer, decimal)
+        return (
+            frames.open_parquet(url, stack) if is_parquet else _open_text(url, layer.name, decimal)
+        )
 
     with ExitStack() as stack:
-        return converter.convert(lambda: [files.file_digest(url), layer, decimal], opener)
+        return converter.convert(
+            lambda: [files.file_digest(url), layer.name, is_h5ad and layer.prefer_counts, decimal],
+            opener,
+        )
 
 
 def _open_text(url: str, sheet: str | None, decimal: str | None) -> Source:
@@ -66,23 +70,23 @@ def _open_text(url: str, sheet: str | None, decimal: str | None) -> Source:
 
 
 def _from_folder(
-    url: str, converter: Converter, layer: str | None, matrix: str | None = None
+    url: str, converter: Converter, layer: Layer, matrix: str | None = None
 ) -> Conversion:
     fs, path = files.filesystem(url)
     names = sorted(posixpath.basename(name) for name in fs.ls(path, detail=False))
     if read_record(url) is not None or posixpath.dirname(CHECKSUMS) in names:
-        refuse_layer(layer, url)
+        refuse_layer(layer.name, url)
         return Conversion.of(Store.open(url))
 
     def content(parts: list[str]) -> list[Any]:
-        return [layer, [(part, files.file_digest(f"{url}/{part}")) for part in parts]]
+        return [vars(layer), [(part, files.file_digest(f"{url}/{part}")) for part in parts]]
 
     if RECORD in names or ".zgroup" in names:
         parts = sorted(posixpath.relpath(name, path) for name in fs.find(path))
         return converter.convert(
             lambda: content(parts), lambda: annotated.open_zarr(url, layer, parts)
         )
-    refuse_layer(layer, url)
+    refuse_layer(layer.name, url)
     names = [name for name in names if not name.startswith(".")]
     if parts := tenx.tenx_files(url, names, matrix):
         return converter.convert(lambda: content(parts), lambda: tenx.open_tenx(url, parts))
@@ -100,14 +104,13 @@ def _from_folder(
 
 
 def from_memory(
-    source: Any, converter: Converter, layer: str | None, row_ids: Any, column_ids: Any
+    source: Any, converter: Converter, layer: Layer, row_ids: Any, column_ids: Any
 ) -> Conversion:
     name = converter.name
     if is_anndata(source):
-        matrix, genes = annotated.matrix_of(source, layer, name)
-        opened = annotated.cell_source(matrix, genes, source.obs[[]], name)
+        matrix, opened = annotated.open_object(source, layer, name)
         return converter.convert_values(["cells", arrays.matrix_digest(matrix)], opened)
-    refuse_layer(layer, name)
+    refuse_layer(layer.name, name)
     if isinstance(source, pd.DataFrame):
         return converter.convert_values(*frames.open_frame(source, name))
     if hasattr(source, "get_partition") and hasattr(source, "columns"):

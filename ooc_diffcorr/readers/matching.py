@@ -64,8 +64,10 @@ def samples_are_rows(sheet: Sheet | Grid, labels: Labels, name: str) -> bool:
     return down > across and down > min(len(labels.genes), len(columns[0])) / 4
 
 
-def match(sheet: Sheet | Grid, labels: Labels, name: str) -> tuple[pd.DataFrame, list[str]]:
-    """One row of the sheet for each sample of the matrix, and what to tell the user."""
+def match(
+    sheet: Sheet | Grid, labels: Labels, name: str
+) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """One row of the sheet for each sample of the matrix, the samples it lacks, and notes."""
     samples, finder = labels.samples, _Finder(labels.samples)
     if isinstance(sheet, Grid):
         sheet = sheet.sheet([[at >= 0 for at in finder.find(cells)] for _, cells in sheet.rows])
@@ -75,7 +77,7 @@ def match(sheet: Sheet | Grid, labels: Labels, name: str) -> tuple[pd.DataFrame,
                 f"{sheet.name} has {len(sheet.table)} labels, but {name} has {len(samples)} "
                 "samples. Use the CLS file of this matrix, or a sample sheet with ids."
             )
-        return sheet.table.set_axis(samples), [f"{NOTE}CLS labels were matched by position."]
+        return sheet.table.set_axis(samples), [], [f"{NOTE}CLS labels were matched by position."]
     column, found = _id_column(sheet, finder, labels, name)
     ids = sheet.columns[column]
     counts = Counter(samples[at] if at >= 0 else cell for cell, at in zip(ids, found, strict=True))
@@ -96,7 +98,7 @@ def match(sheet: Sheet | Grid, labels: Labels, name: str) -> tuple[pd.DataFrame,
         notes.append(f"{NOTE}rows with no sample in the matrix ({len(extra):,}): {listing(extra)}.")
     if absent:
         notes.append(f"{UNLISTED} ({len(absent):,}): {listing(absent)}.")
-    return table, notes
+    return table, absent, notes
 
 
 def _id_column(sheet: Sheet, finder: _Finder, labels: Labels, name: str) -> tuple[int, np.ndarray]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ooc_diffcorr.matrix.sheet import is_portal_gap
 from ooc_diffcorr.matrix.store_writer import StoreWriter
 
 Cells = dict[str, list[str | None]]
@@ -41,7 +42,7 @@ class Source:
 def label_or_gap(cell: str) -> str | None:
     """Labels that look the same are the same, whatever their spaces and accents are made of."""
     label = " ".join(unicodedata.normalize("NFC", cell).replace("\0", " ").split())
-    return None if label in _NO_LABEL else label
+    return None if label in _NO_LABEL or is_portal_gap(label) else label
 
 
 def as_text(value: Any) -> str:

@@ -133,3 +133,29 @@ def test_dataset(frame, assert_holds):
         data.values(["XIST"])
     filled = frame.fillna(0)
     assert_holds(store_values(filled.to_numpy(), odc.read(frame), None), filled)
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix, sparse.csc_matrix])
+@pytest.mark.parametrize("place", ["counts", "raw"])
+def test_counts_are_preferred_to_a_normalised_x(place, form, counts, assert_holds):
+    logs = np.log1p(counts)
+    data = anndata.AnnData(counts.T)
+    data.X = form(data.X)
+    if place == "raw":
+        data.raw = data.copy()
+    else:
+        data.layers[place] = data.X.copy()
+    data.layers["log_counts"] = data.X = form(logs.T.to_numpy())
+    data.write_h5ad("cells.h5ad")
+    for source in (data, "cells.h5ad"):
+        found = odc.read(source)
+        assert_holds(found, counts)
+        assert place in found.notes[0] and "--layer X" in found.notes[0]
+        for declined in (odc.read(source, layer="X"), odc.read(source, prefer_counts=False)):
+            assert_holds(declined, logs)
+            assert declined.notes == ()
+
+
+def test_x_is_read_if_it_holds_counts_or_nothing_else_does(counts, assert_holds):
+    for x, other in ((counts, counts * 2), (counts / 3, counts / 7)):
+        assert_holds(odc.read(anndata.AnnData(x.T, layers={"counts": other.T})), x)
