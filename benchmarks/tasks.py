@@ -10,7 +10,8 @@ N_TASKS = 50_000
 def _empty_tasks(processes):
     from distributed import Client
 
-    from ooc_diffcorr.engine.runner import Runner, open_backend
+    from ooc_diffcorr.engine.backends import open_backend
+    from ooc_diffcorr.engine.runner import Runner
 
     with (
         Client(n_workers=processes, threads_per_worker=1, **LOOPBACK) as client,

@@ -3,6 +3,7 @@
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import distributed
@@ -15,6 +16,12 @@ from ooc_diffcorr import version
 def blas_threads(*_):
     pools = threadpoolctl.threadpool_info()
     return max(pool["num_threads"] for pool in pools if pool["user_api"] == "blas")
+
+
+def openmp_threads(*_):
+    import_module("sklearn.cluster")  # which loads OpenMP
+    pools = threadpoolctl.threadpool_info()
+    return max(pool["num_threads"] for pool in pools if pool["user_api"] == "openmp")
 
 
 def use_blas_threads(count):

@@ -19,9 +19,10 @@ from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.analysis.prepared import Prepared
 from ooc_diffcorr.analysis.recipe import Recipe, View
 from ooc_diffcorr.analysis.results import FORMAT_VERSION
+from ooc_diffcorr.engine.backends import open_backend
 from ooc_diffcorr.engine.cache import Cache
 from ooc_diffcorr.engine.memory import Budget, parse_memory
-from ooc_diffcorr.engine.runner import Runner, open_backend
+from ooc_diffcorr.engine.runner import Runner
 from ooc_diffcorr.errors import DesignWarning, UserError, listing
 from ooc_diffcorr.matrix.dataset import Dataset
 from ooc_diffcorr.matrix.design import Design, make_design

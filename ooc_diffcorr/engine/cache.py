@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xxhash
@@ -32,13 +31,13 @@ _GITIGNORE = b"""# Written by ooc-diffcorr: this cache holds copies of expressio
 """
 
 
-def content_key(*parts: Any) -> str:
+def content_key(*parts: object) -> str:
     """A digest of numeric arrays and JSON values. Pass all that the numbers depend on."""
     text = json.dumps([__version__, _LAYOUT, parts], default=_describe, sort_keys=True)
     return xxhash.xxh3_128_hexdigest(text.encode())
 
 
-def _describe(value: Any) -> Any:
+def _describe(value: object) -> object:
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:

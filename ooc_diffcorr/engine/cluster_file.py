@@ -35,15 +35,17 @@ _SCHEDULER = (
 _GATEWAY_AUTH = ("basic", "kerberos", "jupyterhub")
 _LOOPBACK = "127.0.0.1"
 
+Settings = dict[str, Any]  # as YAML gives them; only the cluster's class knows their types
+
 
 @dataclass(frozen=True)
 class ClusterFile:
     path: str
     module: str
     name: str
-    kwargs: dict[str, Any]  # with the safe defaults filled in
+    kwargs: Settings  # with the safe defaults filled in
     scale: int | None
-    adapt: dict[str, Any] | None
+    adapt: Settings | None
     wait: float | None  # seconds without any worker before giving up
 
     @property
@@ -67,7 +69,7 @@ class ClusterFile:
         limits = {"minimum": min(self.adapt.get("minimum", 0), count), "maximum": count}
         return replace(self, kwargs=kwargs, adapt=self.adapt | limits)
 
-    def cluster_class(self) -> Any:
+    def cluster_class(self) -> type:
         on_interrupt = signal.getsignal(signal.SIGINT)
         try:
             return getattr(import_module(self.module), self.name)
@@ -102,8 +104,8 @@ def read_cluster_file(path: str) -> ClusterFile | str:
         raise UserError(f"{path}: {error}. The files in cluster_configs/ show the form.") from None
 
 
-def _described(path: str, content: Any) -> ClusterFile:
-    content = _mapping("the file", content, _KEYS)
+def _described(path: str, document: object) -> ClusterFile:
+    content = _mapping("the file", document, _KEYS)
     module, name = str(content.get("module")), str(content.get("class"))
     if content.get("version") != 1:
         raise ValueError("version must be 1")
@@ -125,7 +127,7 @@ def _described(path: str, content: Any) -> ClusterFile:
     return ClusterFile(path, module, name, kwargs, scale, adapt, _seconds(wait))
 
 
-def _mapping(what: str, value: Any, allowed: Collection[str] | None = None) -> dict[str, Any]:
+def _mapping(what: str, value: object, allowed: Collection[str] | None = None) -> Settings:
     if not isinstance(value, dict):
         raise ValueError(f"{what} must consist of 'name: value' lines")
     if allowed and (others := [key for key in value if key not in allowed]):
@@ -133,19 +135,19 @@ def _mapping(what: str, value: Any, allowed: Collection[str] | None = None) -> d
     return value
 
 
-def _check_count(what: str, value: Any, least: int) -> None:
+def _check_count(what: str, value: object, least: int) -> None:
     if type(value) is not int or value < least:
         raise ValueError(f"{what} must be a whole number of workers, at least {least}")
 
 
-def _seconds(wait: Any) -> float | None:
+def _seconds(wait: object) -> float | None:
     try:
         return None if wait is None else float(parse_timedelta(str(wait)))
     except (ValueError, KeyError, IndexError):
         raise ValueError(f"wait must be a time such as 30m or 12h, not {wait!r}") from None
 
 
-def _safe_kwargs(module: str, name: str, kwargs: dict[str, Any]) -> dict[str, Any]:
+def _safe_kwargs(module: str, name: str, kwargs: Settings) -> Settings:
     if name == "LocalCluster":
         return _local(_mapping("a local cluster's kwargs", kwargs, _LOCAL))
     for key in ("job_cls", "scheduler_cls"):
@@ -156,7 +158,7 @@ def _safe_kwargs(module: str, name: str, kwargs: dict[str, Any]) -> dict[str, An
     return _queued(kwargs) if module == "dask_jobqueue" else kwargs
 
 
-def _local(kwargs: dict[str, Any]) -> dict[str, Any]:
+def _local(kwargs: Settings) -> Settings:
     host, _, port = str(kwargs.get("dashboard_address") or ":0").rpartition(":")
     if host not in ("", "localhost", _LOOPBACK):
         raise ValueError(f"a local cluster's dashboard listens on {_LOOPBACK} only")
@@ -168,7 +170,7 @@ def _local(kwargs: dict[str, Any]) -> dict[str, Any]:
     return defaults | kwargs | {"host": _LOOPBACK, "dashboard_address": f"{_LOOPBACK}:{port}"}
 
 
-def _queued(kwargs: dict[str, Any]) -> dict[str, Any]:
+def _queued(kwargs: Settings) -> Settings:
     """Nodes are shared, so TLS is on and web pages are on loopback, unless the file says not."""
     scheduler = _mapping("scheduler_options", kwargs.get("scheduler_options") or {}, _SCHEDULER)
     extra = kwargs.get("worker_extra_args") or []

@@ -1,4 +1,4 @@
-"""From whatever `--cluster` was to a client, and closing again what we opened."""
+"""From whatever `cluster` was to a client, and closing again what we opened."""
 
 import logging
 import os
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 import distributed
 
@@ -16,8 +16,16 @@ from ooc_diffcorr.errors import UserError
 
 _ADDRESS = re.compile(r"(tcp|tls|ws|wss|ucx|inproc)://.+|[\w.\[\]:-]+:\d+")
 _log = logging.getLogger("ooc_diffcorr")
-# By client id. The steps of a workflow are handed the client, and need the file's settings too.
-_STARTED: dict[str, ClusterFile] = {}
+
+
+class DaskCluster(Protocol):
+    """What we ask of a cluster object. Dask Gateway's is no `distributed` cluster."""
+
+    @property
+    def scheduler_address(self) -> str: ...
+
+
+ClusterLike = str | os.PathLike[str] | distributed.Client | DaskCluster
 
 
 @dataclass(frozen=True)
@@ -37,28 +45,33 @@ class Connection:
 
 
 @contextmanager
-def open_connection(cluster: Any, workers: int | None) -> Iterator[Connection]:
-    if isinstance(cluster, str | os.PathLike):
-        text = os.fspath(cluster)
-        is_address = _ADDRESS.fullmatch(text) and not Path(text).is_file()
-        cluster = text if is_address else read_cluster_file(str(Path(text).expanduser()))
-    file = cluster.with_workers(workers) if isinstance(cluster, ClusterFile) else None
-    if workers and not file and getattr(cluster, "id", None) not in _STARTED:
-        _log.info("`workers` is ignored: a cluster that was already running keeps its size.")
+def open_connection(cluster: ClusterLike, workers: int | None) -> Iterator[Connection]:
+    target = _described(os.fspath(cluster)) if isinstance(cluster, str | os.PathLike) else cluster
     with ExitStack() as stack:
-        cluster = _start(file, stack) if file else cluster
-        if not isinstance(cluster, distributed.Client):
-            cluster = _client_of(cluster)
-            stack.callback(cluster.close)
-        if cluster.status != "running" or cluster.asynchronous:
+        file = None
+        if isinstance(target, ClusterFile):
+            file = target.with_workers(workers)
+            target = _start(file, stack)
+        elif workers:
+            _log.info("`workers` is ignored: a cluster that was already running keeps its size.")
+        if isinstance(target, distributed.Client):
+            client = target
+        else:
+            client = _client_of(target)
+            stack.callback(client.close)
+        if client.status != "running" or client.asynchronous:
             raise UserError("This Dask client is closed or asynchronous. Make a new Client().")
-        if file:
-            _STARTED[cluster.id] = file
-            stack.callback(_STARTED.pop, cluster.id)
-        yield Connection(cluster, _STARTED.get(cluster.id))
+        yield Connection(client, file)
 
 
-def _client_of(cluster: Any) -> distributed.Client:
+def _described(text: str) -> ClusterFile | str:
+    """A cluster to start, or the address of one that is running."""
+    if _ADDRESS.fullmatch(text) and not Path(text).is_file():
+        return text
+    return read_cluster_file(str(Path(text).expanduser()))
+
+
+def _client_of(cluster: str | DaskCluster) -> distributed.Client:
     if not isinstance(cluster, str) and not hasattr(cluster, "scheduler_address"):
         raise UserError(
             f"cluster cannot be a {type(cluster).__name__}. Give a Client, a Dask cluster, "
@@ -73,7 +86,7 @@ def _client_of(cluster: Any) -> distributed.Client:
         ) from error
 
 
-def _start(file: ClusterFile, stack: ExitStack) -> Any:
+def _start(file: ClusterFile, stack: ExitStack) -> DaskCluster:
     if file.module == "dask_jobqueue" and not (file.first_workers or file.kwargs.get("n_workers")):
         raise UserError(f"{file.path} asks for no workers. Add scale or adapt, or give `workers`.")
     cluster_class = file.cluster_class()
@@ -89,7 +102,7 @@ def _start(file: ClusterFile, stack: ExitStack) -> Any:
     return cluster
 
 
-def _close(cluster: Any) -> None:
+def _close(cluster: distributed.deploy.Cluster) -> None:
     try:
         cluster.close()
     except AssertionError:  # after closing everything, Dask trips over a job that was refused

@@ -9,17 +9,17 @@ import signal
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import distributed
 
 from ooc_diffcorr import version
 from ooc_diffcorr.engine.cache import Cache
-from ooc_diffcorr.engine.runner import Key, thread_pools
+from ooc_diffcorr.engine.limits import memory_limit
+from ooc_diffcorr.engine.runner import Counted, Key
+from ooc_diffcorr.engine.thread_limits import one_native_thread
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.store import read_record
 
@@ -60,9 +60,11 @@ def wrong_version(who: str, found: str | None, wanted: str) -> UserError:
     )
 
 
-async def check_soon(needs: Requirements, dask_worker: distributed.Worker) -> None:
-    """For `Client.run`, which calls from the event loop that a slow disk must not hold up."""
+async def check_soon(needs: Requirements, dask_worker: distributed.Worker) -> int:
+    """Check a worker, and return its memory limit: Dask misses that of a queue's job."""
+    # `Client.run` calls from the event loop, which a slow disk must not hold up.
     await asyncio.to_thread(_check, needs, dask_worker.address)
+    return memory_limit()
 
 
 @lru_cache(maxsize=64)
@@ -93,43 +95,18 @@ def _blaming(address: str, action: str) -> Iterator[None]:
         ) from error
 
 
-class _OneBlasThread:
-    """BLAS's thread count is process-wide: the first task in sets it, the last out restores it."""
-
-    def __init__(self) -> None:
-        self._lock, self._tasks, self._limit = threading.Lock(), 0, ExitStack()
-        # threadpoolctl lets only the thread that set a limit lift it.
-        self._keeper = ThreadPoolExecutor(1)
-
-    def _set(self) -> None:
-        self._limit.enter_context(thread_pools().limit(limits=1, user_api="blas"))
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._tasks:
-                self._keeper.submit(self._set).result()
-            self._tasks += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._tasks -= 1
-            if not self._tasks:
-                self._keeper.submit(self._limit.close).result()
-
-
-_ONE_BLAS_THREAD = _OneBlasThread()
-
-
 def dask_setup(worker: distributed.Worker) -> None:
     """Preloaded by local workers. A terminal sends them Ctrl-C too, but the driver closes them."""
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def run_step(needs: Requirements, key: Key, function: Callable[..., Any], *args: Any) -> Any:
+def run_task(
+    needs: Requirements, key: Key, function: Callable[..., Counted], *args: object
+) -> Counted:
     worker = distributed.get_worker()
     _check(needs, worker.address)
-    with _ONE_BLAS_THREAD:
+    with one_native_thread():
         outcome = function(*args)
     worker.log_event(needs.token, key)
     return outcome

@@ -1,20 +1,27 @@
-"""The memory budget, and choosing the largest blocks that keep to it."""
+"""The memory budget, and choosing the largest layout that keeps to it."""
 
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-import psutil
 from dask.utils import parse_bytes
 
+from ooc_diffcorr.engine.limits import memory_limit
 from ooc_diffcorr.errors import UserError
 
-# The interpreter, NumPy, pandas, Arrow, Zarr, Dask and numba, with compiling.
-LIBRARIES = 450_000_000
+# What a process holds besides its data, from the peak of a first `run` on 60 genes:
+#   310 MB  Python, NumPy, pandas, Arrow, Zarr, Dask and numba, once imported
+#   130 MB  the kernels, and SciPy, scikit-learn and Matplotlib for the tables and the report
+#   115 MB  what LLVM keeps after it has compiled the kernels
+#    45 MB  to spare, for the kernels of other methods
+# Later runs compile nothing, but plan alike, since another layout would not find the first run's
+# results in the cache.
+LIBRARIES = 600_000_000
 # Dask starts spilling a worker's data at 70% of its limit, and pauses the worker at 80%.
 WORKER_SHARE = 0.7
 _LARGEST_DEFAULT = 8_000_000_000
+_MOST_OF_A_LIMIT = 0.9  # a job's shell and the kernel's buffers count against its limit too
 
 Layout = TypeVar("Layout")
 
@@ -32,8 +39,11 @@ class Budget:
 
 
 def local_budget(memory: int | None, threads: int) -> Budget:
-    """By default, half of the machine's memory and at most 8 GB."""
-    default = max(min(psutil.virtual_memory().total // 2, _LARGEST_DEFAULT), 2 * LIBRARIES)
+    """By default, half of what this process may have, and at most 8 GB."""
+    limit = memory_limit()
+    half = min(limit // 2, _LARGEST_DEFAULT)
+    # Half of a small limit would leave nothing beside the libraries.
+    default = min(max(half, 2 * LIBRARIES), int(_MOST_OF_A_LIMIT * limit))
     return Budget(memory or default, threads, threads)
 
 
@@ -66,6 +76,8 @@ def fit(
     if budget.fixed:
         remedy = "Give each worker, and any `memory`, {}MB or more."
         least = math.ceil(least / WORKER_SHARE)
+    elif least > memory_limit():
+        remedy = "This machine, container or job allows too little: run where {}MB or more is free."
     raise UserError(
         f"{budget.memory / 1e6:,.0f} MB of memory is too little for this job. "
         + remedy.format(math.ceil(least / 1e7) * 10)

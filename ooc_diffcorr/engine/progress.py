@@ -1,14 +1,13 @@
 """Progress bars that appear only when work is long."""
 
 import sys
-from typing import Any
 
 from tqdm import tqdm
 
 _FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
 
 
-def progress_bar(label: str, total: float, shown: bool) -> Any:
+def progress_bar(label: str, total: float, shown: bool) -> tqdm:
     """A tqdm bar on standard error. A log file gets one update every half minute."""
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     return tqdm(

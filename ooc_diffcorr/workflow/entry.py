@@ -11,9 +11,9 @@ from ooc_diffcorr.analysis.estimate import Estimate
 from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.clustering.entry import compare_clusterings
 from ooc_diffcorr.clustering.settings import MAX_GENES, MIN_GENES
+from ooc_diffcorr.engine.backends import open_backend
 from ooc_diffcorr.engine.cache import Cache
 from ooc_diffcorr.engine.memory import parse_memory
-from ooc_diffcorr.engine.runner import open_backend
 from ooc_diffcorr.enrichment.entry import enrich
 from ooc_diffcorr.enrichment.gene_sets import read_gene_sets
 from ooc_diffcorr.errors import DesignWarning, NotApplicableError, UserError

@@ -12,8 +12,8 @@ import yaml
 from dask.utils import parse_bytes, parse_timedelta
 
 import ooc_diffcorr as odc
+from ooc_diffcorr.engine.backends import open_backend
 from ooc_diffcorr.engine.cluster_file import read_cluster_file
-from ooc_diffcorr.engine.runner import open_backend
 from tests.disturbed import CONFIGS
 
 DIRECTIVES = {

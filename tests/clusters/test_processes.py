@@ -9,7 +9,8 @@ import distributed
 import pytest
 
 import ooc_diffcorr as odc
-from ooc_diffcorr.engine.runner import Runner, open_backend
+from ooc_diffcorr.engine.backends import open_backend
+from ooc_diffcorr.engine.runner import Runner
 from tests import cluster_tasks as tasks
 from tests.disturbed import MATRIX, analyse, arguments, assert_same, cli, entries, wait_until
 
@@ -42,6 +43,11 @@ def test_an_active_client_is_used_and_left_as_it_was(cluster):
         wait_until(lambda: list(cluster.scheduler.tasks) == [theirs.key])
 
 
+def test_openmp_has_one_thread_in_a_workers_tasks(in_process):
+    tasks.openmp_threads()
+    assert run(in_process(1), tasks.openmp_threads, None, range(2)) == [1, 1]
+
+
 def test_an_address_and_a_scheduler_file(in_process):
     cluster = in_process(1, scheduler_kwargs={"scheduler_file": "scheduler.json"})
     address = cluster.scheduler_address
@@ -58,7 +64,7 @@ def test_the_budget_comes_from_the_workers(client, memory, expected):
     assert budget.memory == pytest.approx(expected)
 
 
-def test_progress_counts_each_step_once_while_results_are_let_go(client):
+def test_progress_counts_each_task_once_while_results_are_let_go(client):
     counts = []
     with open_backend(client, None, None, []) as backend:
         most_held = Runner(backend).run(tasks.results_held, None, range(150), counts.append, max)

@@ -11,7 +11,8 @@ from distributed.core import Status
 
 import ooc_diffcorr as odc
 from ooc_diffcorr.engine import cluster as cluster_module
-from ooc_diffcorr.engine.runner import Runner, open_backend
+from ooc_diffcorr.engine.backends import open_backend
+from ooc_diffcorr.engine.runner import Runner
 from tests import cluster_tasks as tasks
 from tests.disturbed import analyse, entries, wait_until
 

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from ooc_diffcorr.engine.memory import Budget
-from ooc_diffcorr.engine.runner import Counted, Runner, Threads, open_backend
-from tests.cluster_tasks import blas_threads
+from ooc_diffcorr.engine.runner import Counted, Runner
+from ooc_diffcorr.engine.threads import Threads
 from tests.disturbed import wait_until
 
 
@@ -17,12 +17,12 @@ def runner(threads=2):
 
 @pytest.mark.parametrize("count", [1, 8, 9, 65, 1000])
 def test_results_are_combined_in_order_and_counted(count):
-    running, steps = runner(), []
+    running, finished = runner(), []
     text = running.run(
-        lambda job, n: Counted(f"{job}{n}", n % 2, 1 - n % 2), ",", range(count), steps.append
+        lambda job, n: Counted(f"{job}{n}", n % 2, 1 - n % 2), ",", range(count), finished.append
     )
     assert text == "".join(f",{n}" for n in range(count))
-    assert steps == [1] * count
+    assert finished == [1] * count
     assert (running.work.computed, running.work.reused) == (count // 2, count - count // 2)
 
 
@@ -59,10 +59,3 @@ def test_ctrl_c_stops_the_running_tasks_too():
     finally:
         signal.signal(signal.SIGINT, before)
     wait_until(lambda: len(stopped) == 2, seconds=20)
-
-
-def test_blas_has_one_thread_during_a_run_only():
-    before = blas_threads()
-    with open_backend(None, 2, None, []) as backend:
-        assert Runner(backend).map("", blas_threads, None, range(3)) == [1] * 3
-    assert blas_threads() == before
