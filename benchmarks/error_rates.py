@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import ooc_diffcorr as odc
-from ooc_diffcorr.stats.robust import pairwise_correlations
+from ooc_diffcorr.stats.methods import METHODS
 from ooc_diffcorr.studies.calibration import calibrate
 from ooc_diffcorr.studies.calibration_scenarios import make_trial
 
@@ -160,7 +160,7 @@ def variance_of_z(count=40_000):
             x, noise = rng.normal(size=(2, count, n))
             values, first = np.vstack([x, rho * x + np.sqrt(1 - rho**2) * noise]), np.arange(count)
             for method in ("spearman", "bicor"):
-                r = pairwise_correlations(values, first, first + count, method)[0]
+                r = METHODS[method].pairwise(values, first, first + count)[0]
                 print(f"n {n}, rho {rho}, {method}: {np.arctanh(r).var() * (n - 3):.3f}")
 
 

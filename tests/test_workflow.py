@@ -64,7 +64,7 @@ def test_as_published_reaches_every_step(no_figures):
 
 def test_a_dry_run_computes_and_writes_nothing():
     done = command("--dry-run")
-    assert done.output.count("Plan for") == 2 and "Clustering adds 19 draws" in done.output
+    assert done.output.count("Plan for") == 3 and "with 19 draws" in done.output
     assert not Path("out").exists() and not computed()
 
 

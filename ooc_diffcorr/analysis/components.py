@@ -27,10 +27,10 @@ def principal_components(recipe: Recipe, count: int, runner: Runner, cache: Cach
             basis = np.linalg.qr(image)[0]
             image = runner.reduce("Finding components", _gram_times, (recipe, basis), runs)
         directions = np.linalg.eigh(basis.T @ image)[1][:, ::-1]
-        return {"scores": basis @ directions[:, :count] * np.sqrt(n)}
+        return {"components": basis @ directions[:, :count] * np.sqrt(n)}
 
     return cache.fetch("components", content_key(store.digest, recipe.identity, count), compute)[0][
-        "scores"
+        "components"
     ]
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from importlib.metadata import version
 from platform import python_version
 from typing import Any
@@ -14,53 +14,77 @@ import numpy as np
 import pandas as pd
 
 from ooc_diffcorr.analysis.components import principal_components
-from ooc_diffcorr.analysis.imputation import NEIGHBOURS, impute
 from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.analysis.prepared import Prepared
 from ooc_diffcorr.analysis.recipe import Recipe, View
 from ooc_diffcorr.analysis.results import FORMAT_VERSION
+from ooc_diffcorr.analysis.values import Values, choose_values
 from ooc_diffcorr.engine.backends import open_backend
-from ooc_diffcorr.engine.cache import Cache
+from ooc_diffcorr.engine.cache import Cache, content_key
 from ooc_diffcorr.engine.memory import Budget, parse_memory
-from ooc_diffcorr.engine.runner import Runner
+from ooc_diffcorr.engine.runner import Runner, Work
 from ooc_diffcorr.errors import DesignWarning, UserError, listing
 from ooc_diffcorr.matrix.dataset import Dataset
 from ooc_diffcorr.matrix.design import Design, make_design
-from ooc_diffcorr.matrix.expression import Expression, Filters, samples_that_must_express
+from ooc_diffcorr.matrix.expression import Expression
+from ooc_diffcorr.options.types import GeneList, MatrixSource
 from ooc_diffcorr.readers.entry import read
 from ooc_diffcorr.readers.lists import read_gene_list
 from ooc_diffcorr.readers.matching import UNLISTED
+from ooc_diffcorr.stats.methods import Method
+from ooc_diffcorr.stats.products import GapCost, gap_cost
 from ooc_diffcorr.version import __version__
 
-_TRANSFORM_NOTES = {
-    "log-cpm": "Values were taken as counts, and transformed to log2(counts per million + 1).",
-    "log2": "Values were transformed to log2(value + 1).",
-}
 
-
-@dataclass
+@dataclass(frozen=True)
 class Analysis:
     options: Options
     data: Dataset
     design: Design
-    expression: Expression
-    filters: Filters
+    values: Values
     cache: Cache
     runner: Runner
     notes: list[str]
 
     @property
     def budget(self) -> Budget:
-        return self.runner.backend.budget
+        return self.runner.budget
+
+    @property
+    def expression(self) -> Expression:
+        return self.values.expression
+
+    @property
+    def method(self) -> Method:
+        return self.values.method
+
+    @property
+    def gap_cost(self) -> GapCost:
+        return gap_cost(self.expression.store.n_missing > 0)
+
+    @property
+    def identity(self) -> list[object]:
+        """The data, the design and the shared options, for cache keys."""
+        names = content_key(self.data.genes.tolist(), self.design.classes)
+        prepared = self.recipe(self.exchangeable()).identity
+        return [self.expression.store.digest, names, prepared, self.options.recorded()]
+
+    def within(self, budget: Budget) -> "Analysis":
+        """The same analysis, with as many threads as a plan has room for."""
+        return replace(self, runner=self.runner.within(budget))
+
+    def for_step(self) -> "Analysis":
+        """A copy with its own notes and its own count of work."""
+        return replace(self, runner=replace(self.runner, work=Work()), notes=list(self.notes))
 
     def recipe(self, view: View) -> Recipe:
-        return Recipe(self.expression, self.design, self.filters, view)
+        return Recipe(self.expression, self.design, self.values.filters, view)
 
     def exchangeable(self, scale_free: bool = True, null: bool = False) -> View:
         """The view whose labels can be permuted, with the chosen method and centring."""
-        center = str(self.options.center)
+        center = self.options.center
         sparing = null and center == "auto" and bool(self.design.lost.any())
-        return View(True, self.options.method, center, scale_free, sparing)
+        return View(True, self.method, center, scale_free, sparing)
 
     def prepare(self, view: View, slab: int, runs: list[np.ndarray], dry_run: bool) -> Prepared:
         """These runs of genes in the cache. A dry run only looks for them there."""
@@ -72,25 +96,27 @@ class Analysis:
         warnings.warn(message, DesignWarning, stacklevel=2)
         self.notes.append(message)
 
-    def find_genes(self, listed: Any, flag: str) -> np.ndarray:
+    def find_genes(self, listed: GeneList, keyword: str) -> np.ndarray:
         """The ascending store positions of a file or an iterable of ids. Others are counted."""
         names = pd.Index(read_gene_list(listed)).unique()
         found = self.data.genes.isin(names) | self.data.symbols.isin(names)
         self.note_unknown(
-            names[~(names.isin(self.data.genes) | names.isin(self.data.symbols))], len(names), flag
+            names[~(names.isin(self.data.genes) | names.isin(self.data.symbols))],
+            len(names),
+            keyword,
         )
         return np.flatnonzero(found)
 
-    def note_unknown(self, unknown: pd.Index, n_listed: int, flag: str) -> None:
+    def note_unknown(self, unknown: pd.Index, n_listed: int, keyword: str) -> None:
         if len(unknown) == n_listed:
             raise UserError(
-                f"No id of `{flag}` is in the matrix. The list has "
+                f"No id of `{keyword}` is in the matrix. The list has "
                 f"{listing(unknown, 3) or 'none'}, and the matrix {listing(self.data.genes[:3])}. "
                 "Use the same kind of id in both."
             )
         if len(unknown):
             self.notes.append(
-                f"{len(unknown):,} of the {n_listed:,} ids of --{flag.replace('_', '-')} "
+                f"{len(unknown):,} of the {n_listed:,} ids of --{keyword.replace('_', '-')} "
                 f"are not in the matrix: {listing(unknown, 3)}."
             )
 
@@ -102,7 +128,7 @@ class Analysis:
                 f"{reasons or 'none'}). Give more genes, or relax the filters."
             )
 
-    def values(self, genes: Iterable[int], per_class: int | None = None) -> pd.DataFrame:
+    def table_of(self, genes: Iterable[int], per_class: int | None = None) -> pd.DataFrame:
         """Testable genes as they were analysed, free of covariates, with columns (class, sample).
 
         `genes` are store positions. `per_class` thins large classes evenly, for plots.
@@ -151,46 +177,26 @@ def _evenly(span: slice, most: int | None) -> np.ndarray:
     return span.start + np.arange(count) * size // count
 
 
-@cache
+@lru_cache
 def _versions() -> dict[str, str]:
     libraries = {name: version(name) for name in ("numpy", "numba", "dask", "zarr")}
     return {"ooc_diffcorr": __version__, "python": python_version(), **libraries}
 
 
 @contextmanager
-def open_analysis(source: Any, options: Options) -> Iterator[Analysis]:
+def open_analysis(source: MatrixSource, options: Options) -> Iterator[Analysis]:
     """Read and check the input, then hold the workers for as long as the block runs."""
-    memory, blocks = parse_memory(options.memory), Cache.at(options.cache)
-    data = read(source, options.samples, cache=blocks.url, **options.reading)
+    memory, cache = parse_memory(options.memory), Cache.at(options.cache)
+    data = read(source, options.samples, cache=cache.url, **options.reading)
     design = make_design(
         data.samples, options.by, options.groups, options.covariates, options.strata, options.unit
     )
-    expression = Expression.of(data.store, design.columns, options.transform)
-    _refuse_empty_libraries(expression, data)
-    filters = Filters(
-        options.min_cpm if expression.transform == "log-cpm" else 0.0,
-        samples_that_must_express(design.sizes),
-        options.min_variance,
-        options.max_missing,
-    )
-    notes = [_TRANSFORM_NOTES[expression.transform]] if expression.transform != "none" else []
-    needed = [data.store.url, blocks.url]
+    needed = [data.store.url, cache.url]
     with open_backend(options.cluster, options.workers, memory, needed) as backend:
         runner = Runner(backend, options.progress)
-        if options.impute and data.store.n_missing:
-            expression = impute(expression, data, options.max_missing, blocks, backend.budget)
-            notes.append(f"Each gap was filled with the mean of the {NEIGHBOURS} nearest genes.")
-        analysis = Analysis(options, data, design, expression, filters, blocks, runner, notes)
+        values = choose_values(options, data, design, runner, cache)
+        analysis = Analysis(options, data, design, values, cache, runner, list(values.notes))
         yield _with_components(analysis) if options.components else analysis
-
-
-def _refuse_empty_libraries(expression: Expression, data: Dataset) -> None:
-    if expression.library_sizes is not None and (empty := expression.library_sizes <= 0).any():
-        names = listing(data.samples.index[expression.columns[empty]], 5)
-        raise UserError(
-            f"There are no counts at all in {names}, so counts per million do not exist. "
-            "Remove such samples from the sample sheet."
-        )
 
 
 def _with_components(analysis: Analysis) -> Analysis:
@@ -201,6 +207,6 @@ def _with_components(analysis: Analysis) -> Analysis:
             "samples. Use fewer components."
         )
     recipe = analysis.recipe(View(False, scale_free=False))
-    scores = principal_components(recipe, count, analysis.runner, analysis.cache)
+    components = principal_components(recipe, count, analysis.runner, analysis.cache)
     note = f"Regressed out the top {count} principal components within each class."
-    return replace(analysis, design=analysis.design.with_covariates(scores, note))
+    return replace(analysis, design=analysis.design.with_covariates(components, note))

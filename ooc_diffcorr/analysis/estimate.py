@@ -8,7 +8,7 @@ from dask.utils import format_time
 
 from ooc_diffcorr.engine.memory import Budget
 
-# Reading, gathering and the pass after the product, as samples' worth of product for each cell.
+# Reading, gathering and the pass after the product, as samples' worth of product for each pair.
 _OVERHEAD_IN_SAMPLES = 100
 
 
@@ -41,8 +41,8 @@ def _size(count: int) -> str:
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
 
 
-def seconds_for(cells: float, n_samples: float, slots: int) -> float:
-    """The time for products over `n_samples` in this many cells, from a short trial product."""
+def seconds_for(n_pairs: float, n_samples: float, slots: int) -> float:
+    """The time for products over `n_samples` for this many pairs, from a short trial product."""
     operand = np.ones((256, 512), np.float32)
     times = []
     for _ in range(5):
@@ -50,4 +50,4 @@ def seconds_for(cells: float, n_samples: float, slots: int) -> float:
         operand.T @ operand.copy()
         times.append(time.perf_counter() - start)
     per_term = min(times) / (operand.size * operand.shape[1])
-    return cells * (1.2 * n_samples + _OVERHEAD_IN_SAMPLES) * per_term / slots
+    return n_pairs * (1.2 * n_samples + _OVERHEAD_IN_SAMPLES) * per_term / slots

@@ -8,6 +8,7 @@ from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
 from ooc_diffcorr.engine.memory import LIBRARIES, Budget, fit
 from ooc_diffcorr.matrix.dataset import Dataset
 from ooc_diffcorr.matrix.expression import Expression
+from ooc_diffcorr.matrix.transforms import NONE
 from ooc_diffcorr.readers.entry import store_values
 
 NEIGHBOURS = 10
@@ -42,4 +43,4 @@ def impute(
     key = content_key(expression.store.digest, expression.identity, NEIGHBOURS, max_missing)
     values = cache.fetch("imputed", key, compute)[0]["values"]
     like = replace(data, samples=data.samples.iloc[expression.columns])
-    return Expression(store_values(values, like, cache.url).store, np.arange(n_samples), "none")
+    return Expression(store_values(values, like, cache.url).store, np.arange(n_samples), NONE)

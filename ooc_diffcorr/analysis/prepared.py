@@ -22,6 +22,7 @@ from ooc_diffcorr.stats.panel import Panel, aligned
 
 KIND = "prepared"
 _JOINED_BYTES = 2**22
+BYTES_PER_ID = 300  # a gene's id and symbol as Python text, in a few indexes and tables
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ def _joined_size(store: Store, most: int) -> int:
 
 
 def preparation_memory(store: Store, n_samples: int, most: int) -> int:
+    # The float64 values, and up to six temporaries of their size in the recipe's dearest step.
     return 7 * 8 * min(_joined_size(store, most), store.n_genes) * n_samples
 
 

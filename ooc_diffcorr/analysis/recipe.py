@@ -10,10 +10,10 @@ from ooc_diffcorr.matrix.design import MIN_CLASS_SIZE, Design
 from ooc_diffcorr.matrix.expression import Expression, Filters
 from ooc_diffcorr.stats import rows
 from ooc_diffcorr.stats.alignment import align_centres, align_spreads
+from ooc_diffcorr.stats.methods import PEARSON, Method
 from ooc_diffcorr.stats.permutations import Permutations
 from ooc_diffcorr.stats.residuals import clearly_explained, residuals
-from ooc_diffcorr.stats.robust import robust_scores
-from ooc_diffcorr.stats.standardising import standardise, varies
+from ooc_diffcorr.stats.standardising import varies
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,17 @@ class View:
     # False: each class on its own, for the observed correlations.
     # True: the classes brought together, so that their labels can be permuted.
     exchangeable: bool
-    method: str = "pearson"
+    method: Method = PEARSON
     center: str = "auto"
     # Correlations ignore scale, but do not exist for a gene that is constant in a class.
     scale_free: bool = True
     # For a null: leave covariates in the genes that they do not clearly affect. Taking them out
     # of every gene would break the ties of floored data in the permuted classes alone.
     sparing: bool = False
+
+    @property
+    def identity(self) -> dict[str, object]:
+        return vars(self) | {"method": self.method.name}
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Recipe:
     def identity(self) -> list[object]:
         design = self.design
         scheme = [design.strata, design.units] if self.view.exchangeable else []
-        settings = [astuple(self.filters), astuple(self.view), design.labels, design.covariates]
+        settings = [astuple(self.filters), self.view.identity, design.labels, design.covariates]
         return [self.expression.identity, settings, scheme]
 
     @cached_property
@@ -55,7 +59,7 @@ class Recipe:
         values, kept, dropped = self.usable(genes)
         if not self.view.exchangeable:
             for span in self.design.spans:
-                self._standardise(values, span)
+                self.view.method.standardise(values, span)
             return kept, values, dropped
         if self.view.center == "mean":
             for span in self.design.spans:
@@ -67,7 +71,7 @@ class Recipe:
                 align_spreads(values, self.design.spans, self._scheme)
         if not self.view.scale_free:
             return kept, rows.centred(values), dropped
-        self._standardise(values, slice(0, values.shape[1]))
+        self.view.method.standardise(values, slice(0, values.shape[1]), centre=True)
         return kept, values, dropped
 
     def usable(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
@@ -103,10 +107,3 @@ class Recipe:
             left = residuals(values[:, span], self.design.covariates[span])
             # Rescaled so that variances stay unbiased, and comparable between classes.
             values[:, span] = left * (varying[:, None] * np.sqrt((size - 1) / (size - 1 - lost)))
-
-    def _standardise(self, values: np.ndarray, span: slice) -> None:
-        if self.view.method != "pearson":
-            values[:, span] = robust_scores(values[:, span], self.view.method)
-        # Within a class, biweight scores stay centred on the median.
-        centre = self.view.method != "bicor" or self.view.exchangeable
-        standardise(values, span.start, span.stop, centre)

@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ooc_diffcorr.cli.options import cache_option
+from ooc_diffcorr.cli.options import flags
 from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.options.shared import CacheOption
 
 if TYPE_CHECKING:
     from ooc_diffcorr.engine.inventory import Entry
 
 
 @click.command("cache")
-@cache_option
+@flags(CacheOption)
 @click.option("--prune", is_flag=True, help="Remove what killed runs left half written.")
 @click.option("--older-than", metavar="AGE", help="Remove entries unused for this long, as in 30d.")
 @click.option(
@@ -35,13 +36,13 @@ def command(
 
     age = _amount("--older-than", older_than, parse_timedelta, "30d or 12h")
     size = _amount("--max-size", max_size, parse_bytes, "5GB or 800MB")
-    blocks = Cache.at(cache)
+    kept = Cache.at(cache)
     if prune or clear or age is not None or size is not None:
-        removed = inventory.prune(blocks, age, 0 if clear else size)
+        removed = inventory.prune(kept, age, 0 if clear else size)
         freed = format_bytes(sum(entry.size for entry in removed))
         click.echo(f"Removed {len(removed):,} of the cache's entries, {freed}.")
-    found = inventory.entries(blocks)
-    click.echo(f"The cache at {blocks.url} {'holds:' if found else 'is empty.'}")
+    found = inventory.entries(kept)
+    click.echo(f"The cache at {kept.url} {'holds:' if found else 'is empty.'}")
     if found:
         click.echo(f"  {'kind':<18}{'entries':>10}{'size':>13}")
         for kind, count, total in _by_kind(found):

@@ -4,31 +4,20 @@ from typing import Any
 
 import click
 
-from ooc_diffcorr.cli import options as shared
-from ooc_diffcorr.cli.input_options import input_options
-from ooc_diffcorr.cli.options import option
+from ooc_diffcorr.cli.options import by_option, flags, input_argument, output_option
+from ooc_diffcorr.options.calibration import StudyOptions
+from ooc_diffcorr.options.reading import InputOptions
+from ooc_diffcorr.options.shared import CacheOption, SeedOption, WorkersOption
+from ooc_diffcorr.options.values import ValueOptions
 
 TABLE = "calibration.tsv"
 
 
 @click.command("calibration")
-@input_options
-@shared.output_option
-@shared.class_options
-@option("--replicates", default=100, help="Shuffles for each scenario.")
-@option("--n-genes", default=300, help="Genes drawn for each shuffle.")
-@option(
-    "--test",
-    "tests",
-    type=click.Choice(["pairs", "genes"]),
-    multiple=True,
-    default=["pairs", "genes"],
-    help="The tests to study.",
-)
-@shared.value_options
-@shared.seed_option
-@shared.workers_option
-@shared.cache_option
+@input_argument
+@output_option
+@by_option
+@flags(StudyOptions, InputOptions, ValueOptions, SeedOption, WorkersOption, CacheOption)
 def command(source: str, output: str, **options: Any) -> None:
     """Measure false findings and power on your own matrix, with its labels shuffled."""
     from ooc_diffcorr.analysis.folder import check_writable, write_files

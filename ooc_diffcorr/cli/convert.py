@@ -4,11 +4,13 @@ from typing import Any
 
 import click
 
-from ooc_diffcorr.cli.input_options import input_options
+from ooc_diffcorr.cli.options import flags, input_argument
+from ooc_diffcorr.options.reading import InputOptions
 
 
 @click.command("convert")
-@input_options
+@input_argument
+@flags(InputOptions)
 @click.argument("target", metavar="STORE.zarr")
 def command(source: str, target: str, **options: Any) -> None:
     """Save a matrix and its sample table as a store, which every command reads directly."""

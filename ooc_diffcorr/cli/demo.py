@@ -5,18 +5,25 @@ from typing import Any
 
 import click
 
-from ooc_diffcorr.cli.options import engine_options, option, seed_option
-from ooc_diffcorr.cli.run import write_and_tell
+from ooc_diffcorr.cli.analyses import write_run
+from ooc_diffcorr.cli.options import flags
+from ooc_diffcorr.options.shared import EngineOptions, SeedOption
 
 
 @click.command("demo")
-@option("-o", "--output", metavar="DIR", default="demo", help="Folder for the input and results.")
-@seed_option
-@engine_options
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    default="demo",
+    show_default=True,
+    help="Folder for the input and results.",
+)
+@flags(SeedOption, EngineOptions)
 def command(output: str, seed: int, **options: Any) -> None:
     """Analyse simulated data with planted answers, and write a report."""
     from ooc_diffcorr.studies.simulations import simulate
-    from ooc_diffcorr.workflow.entry import run
+    from ooc_diffcorr.workflow.functions import run
     from ooc_diffcorr.workflow.result import RunResult
 
     RunResult.check_target(output)
@@ -38,11 +45,13 @@ def command(output: str, seed: int, **options: Any) -> None:
         for table in (result.pairs.significant(), truth.true_pairs)
     )
     genes = result.genes.table.query("significant")["gene"]
-    verdict = _score("pairs", found, planted) + _score("genes", genes, truth.true_genes["gene"])
-    write_and_tell(result, output, verdict)
+    verdict = _recovered("pairs", found, planted) + _recovered(
+        "genes", genes, truth.true_genes["gene"]
+    )
+    write_run(result, output, verdict)
 
 
-def _score(what: str, found: Iterable[Hashable], planted: Iterable[Hashable]) -> str:
+def _recovered(what: str, found: Iterable[Hashable], planted: Iterable[Hashable]) -> str:
     found, planted = set(found), set(planted)
     return (
         f"Recovered {len(found & planted):,} of {len(planted):,} planted {what}, "

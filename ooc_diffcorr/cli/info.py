@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ooc_diffcorr.cli.input_options import input_options
+from ooc_diffcorr.cli.options import flags, input_argument
+from ooc_diffcorr.options.reading import InputOptions
+from ooc_diffcorr.options.shared import CacheOption
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -13,10 +15,8 @@ _MOST_CLASSES = 12
 
 
 @click.command("info")
-@input_options
-@click.option(
-    "--cache", metavar="DIR_OR_URL", help="Where files are converted.  [default: ./.ooc-diffcorr]"
-)
+@input_argument
+@flags(InputOptions, CacheOption)
 @click.option("--verify", is_flag=True, help="Check every chunk against its checksum.")
 def command(source: str, verify: bool, **options: Any) -> None:
     """Describe a matrix or a store, with the classes in each sample column."""

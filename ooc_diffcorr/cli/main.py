@@ -13,17 +13,16 @@ from typing import Any
 
 import click
 
-from ooc_diffcorr.cli.messages import with_flags
+from ooc_diffcorr.cli import analyses
+from ooc_diffcorr.cli.options import flags_of
 from ooc_diffcorr.errors import DesignWarning, UserError
+from ooc_diffcorr.options.flags import with_flags
 from ooc_diffcorr.version import __version__
 
-# Each is a module of this package with a click `command`, and imports the heavy libraries late.
+# The others are modules of this package with a click `command`. All import heavy libraries late.
 COMMANDS = (
     "demo",
-    "run",
-    "pairs",
-    "genes",
-    "clustering",
+    *analyses.COMMANDS,
     "enrich",
     "report",
     "convert",
@@ -45,12 +44,14 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        if cmd_name in analyses.COMMANDS:
+            return analyses.COMMANDS[cmd_name]
         command: click.Command = import_module(f"ooc_diffcorr.cli.{cmd_name}").command
         return command
 
     def _with_flags(self, ctx: click.Context, message: object) -> str:
         command = self.get_command(ctx, ctx.invoked_subcommand or "")
-        return with_flags(str(message), command) if command else str(message)
+        return with_flags(str(message), dict(flags_of(command))) if command else str(message)
 
     def _show_warning(self, ctx: click.Context, message: object, *_: object, **__: object) -> None:
         click.echo(f"Warning: {self._with_flags(ctx, message)}", err=True)

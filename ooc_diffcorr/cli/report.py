@@ -2,14 +2,16 @@
 
 import click
 
-from ooc_diffcorr.cli.options import option
-
 
 @click.command("report")
 @click.argument("source", metavar="RESULT_DIR")
-@option("-o", "--output", metavar="DIR", help="Folder or URL to write to.  [default: RESULT_DIR]")
-@option("--xlsx", is_flag=True, help="Also write the tables as results.xlsx.")
-@option("--graphml", is_flag=True, help="Also write the pairs as network.graphml, for Cytoscape.")
+@click.option(
+    "-o", "--output", metavar="DIR", help="Folder or URL to write to.  [default: RESULT_DIR]"
+)
+@click.option("--xlsx", is_flag=True, help="Also write the tables as results.xlsx.")
+@click.option(
+    "--graphml", is_flag=True, help="Also write the pairs as network.graphml, for Cytoscape."
+)
 def command(source: str, output: str | None, xlsx: bool, graphml: bool) -> None:
     """Write report.html from the saved results of a run or of one analysis."""
     from ooc_diffcorr.analysis.folder import write_files

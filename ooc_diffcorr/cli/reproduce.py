@@ -6,19 +6,27 @@ import click
 from click.core import ParameterSource
 
 from ooc_diffcorr.cli import calibration
-from ooc_diffcorr.cli.options import engine_options, option, seed_option
+from ooc_diffcorr.cli.options import flags
+from ooc_diffcorr.options.shared import EngineOptions, SeedOption
 
 
 @click.group("reproduce", invoke_without_command=True)
-@option("-o", "--output", metavar="DIR", help="Folder or URL for the tables and figures.")
-@option("--dlbcl", metavar="FILE", help="The first paper's lymphoma matrix.")
-@option("--dlbcl-samples", metavar="FILE", help="Its sample sheet.")
-@option("--leukemia", metavar="FILE", help="The second paper's leukemia matrix, or an extract.")
-@option("--leukemia-samples", metavar="FILE", help="Its sample sheet.")
-@option("--by", metavar="COLUMN", default="class", help="The sheets' column of classes.")
-@option("--quick", is_flag=True, help="A tenth of the replicates, and fewer permutations.")
-@seed_option
-@engine_options
+@click.option("-o", "--output", metavar="DIR", help="Folder or URL for the tables and figures.")
+@click.option("--dlbcl", metavar="FILE", help="The first paper's lymphoma matrix.")
+@click.option("--dlbcl-samples", metavar="FILE", help="Its sample sheet.")
+@click.option(
+    "--leukemia", metavar="FILE", help="The second paper's leukemia matrix, or an extract."
+)
+@click.option("--leukemia-samples", metavar="FILE", help="Its sample sheet.")
+@click.option(
+    "--by",
+    metavar="COLUMN",
+    default="class",
+    show_default=True,
+    help="The sheets' column of classes.",
+)
+@click.option("--quick", is_flag=True, help="A tenth of the replicates, and fewer permutations.")
+@flags(SeedOption, EngineOptions)
 @click.pass_context
 def command(context: click.Context, output: str | None, quick: bool, **options: Any) -> None:
     """Reproduce the two papers' tables and figures, with the published values beside ours.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
 import kmedoids
 import numpy as np
@@ -10,28 +11,10 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import pdist, squareform
 
 from ooc_diffcorr.clustering import kernel
-from ooc_diffcorr.stats import rows
-from ooc_diffcorr.stats.listed import listed_correlations
-from ooc_diffcorr.stats.panel import Panel
-from ooc_diffcorr.stats.robust import robust_scores
-from ooc_diffcorr.stats.standardising import varies
+from ooc_diffcorr.options.clustering import AlgorithmName
 
-ALGORITHMS = ("hierarchical", "kmeans", "pam")
+ALGORITHMS = get_args(AlgorithmName)
 KMEANS_STARTS = 10
-
-
-def correlations(values: np.ndarray, method: str = "pearson") -> np.ndarray:
-    """Gene x gene r, each on the samples that the two share; NaN where there is none."""
-    if np.isnan(values).any():
-        first, second = np.triu_indices(len(values), 1)
-        one_class = np.zeros(values.shape[1], np.int8)
-        r, _ = listed_correlations(Panel.of(rows.centred(values)), first, second, one_class, method)
-        return squareform(r[0]) + np.eye(len(values))
-    scores = values if method == "pearson" else robust_scores(values, method)
-    if method != "bicor":  # biweight scores are centred on the median
-        scores = rows.centred(scores)
-    unit = scores / np.where(varies(values), np.linalg.norm(scores, axis=1), np.nan)[:, None]
-    return unit @ unit.T
 
 
 def distances_of(r: np.ndarray) -> np.ndarray:

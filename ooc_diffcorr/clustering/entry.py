@@ -1,62 +1,29 @@
-"""`compare_clusterings`: do genes cluster more tightly within each class than in all samples?"""
+"""Do genes cluster more tightly within each class than in all samples?"""
 
 from itertools import combinations, product
-from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
 
-from ooc_diffcorr.analysis.context import Analysis, open_analysis
+from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.estimate import Estimate
-from ooc_diffcorr.analysis.options import Options
+from ooc_diffcorr.analysis.step import Step
 from ooc_diffcorr.clustering import kernel
-from ooc_diffcorr.clustering.algorithms import Clusterer, correlations, distances_of, recovered
-from ooc_diffcorr.clustering.plan import chosen_genes, estimate, make_clusterer
+from ooc_diffcorr.clustering.algorithms import Clusterer, distances_of, recovered
+from ooc_diffcorr.clustering.plan import check, chosen_genes, estimate, make_clusterer
 from ooc_diffcorr.clustering.result import LEVEL, ClusteringResult, condition_names
 from ooc_diffcorr.clustering.settings import ClusteringSettings
 from ooc_diffcorr.clustering.significance import pvalues, warn_of_limits
 from ooc_diffcorr.errors import UserError, listing
 
 
-@overload
-def compare_clusterings(
-    data: Any, by: str, *, dry_run: Literal[False] = ..., **keywords: Any
-) -> ClusteringResult: ...
-@overload
-def compare_clusterings(
-    data: Any, by: str, *, dry_run: Literal[True], **keywords: Any
-) -> Estimate: ...
-def compare_clusterings(
-    data: Any, by: str, *, dry_run: bool = False, **keywords: Any
-) -> ClusteringResult | Estimate:
-    """Cluster genes on 1 - |r| in all samples pooled and in each class, and test the difference.
-
-    `data` is anything that `read` takes, and `by` names the sample column with the classes.
-
-    genes: the genes to cluster, up to 500. A file or an iterable.
-    top_pairs: or cluster the genes of this many top pairs of `rank_pairs`; 10.
-    k: a number of clusters, or several; 2 to 10.
-    algorithms: any of "hierarchical" (average linkage), "kmeans" and "pam"; all three.
-    null: "permutation", which picks the top pairs again for each shuffle of the labels, or the
-        paper's "bootstrap", the default for a gene list without strata or units.
-    permutations: draws of the null; 199 when the pairs are picked again, otherwise 1,000.
-    true_clusters: each gene's known cluster, which adds index 1. A mapping, or a table or file
-        of two columns. Its genes are the default for `genes`.
-    dry_run: return an estimate of the work instead of doing it.
-
-    Other keywords (samples, groups, method, covariates, strata, unit, seed, memory, cache...)
-    are the shared options of docs/reference.md.
-    """
-    names = ClusteringSettings.__annotations__
-    own = {name: keywords.pop(name) for name in names if name in keywords}
-    settings, options = ClusteringSettings(**own), Options.of(by, keywords)
-    settings.settle(options)
-    with open_analysis(data, options) as analysis:
-        warn_of_limits(analysis, settings)
-        return estimate(analysis, settings) if dry_run else _compare(analysis, settings)
+def _estimate(analysis: Analysis, settings: ClusteringSettings) -> Estimate:
+    warn_of_limits(analysis, settings)
+    return estimate(analysis, settings)
 
 
 def _compare(analysis: Analysis, settings: ClusteringSettings) -> ClusteringResult:
+    warn_of_limits(analysis, settings)
     positions, values, dropped = chosen_genes(analysis, settings)
     genes = pd.Index(analysis.data.genes[positions], name="gene")
     truth = _true_codes(analysis, positions, settings.true_clusters)
@@ -82,10 +49,8 @@ def _compare(analysis: Analysis, settings: ClusteringSettings) -> ClusteringResu
         "n_significant": int((table["pvalue_index2"] <= LEVEL).sum()),
         "overall_pvalues": dict(zip(analysis.design.classes, overall.tolist(), strict=True)),
     }
-    given = {"genes": settings.genes is not None, "true_clusters": truth is not None}
-    summary = analysis.summary(
-        "clustering", figures, vars(settings) | given | {"k": list(clusterer.ks)}, dropped
-    )
+    parameters = settings.recorded() | {"k": list(clusterer.ks)}
+    summary = analysis.summary("clustering", figures, parameters, dropped)
     frames = {name: pd.DataFrame(part, genes, genes) for name, part in distances.items()}
     agreement = _agreement(clusterer, list(distances), labels)
     return ClusteringResult(summary, table, assignments, agreement, frames)
@@ -109,7 +74,7 @@ def _true_codes(
 
 def _distances(analysis: Analysis, values: np.ndarray) -> dict[str, np.ndarray]:
     spans = [slice(None), *analysis.design.spans]
-    found = [correlations(values[:, span], analysis.options.method) for span in spans]
+    found = [analysis.method.correlations(values[:, span]) for span in spans]
     if unknown := np.count_nonzero(np.triu(np.isnan(found).any(axis=0), 1)):
         analysis.notes.append(
             f"{unknown:,} pairs share too few samples of a class, and were given distance 1 there."
@@ -135,3 +100,6 @@ def _agreement(clusterer: Clusterer, conditions: list[str], labels: np.ndarray) 
     ]
     columns = ["algorithm", "k", "condition_a", "condition_b", "adjusted_rand"]
     return pd.DataFrame(rows, columns=columns)
+
+
+STEP = Step(ClusteringSettings, check, _estimate, _compare)

@@ -9,14 +9,32 @@ import numpy as np
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.estimate import Estimate, seconds_for
 from ooc_diffcorr.analysis.recipe import View
-from ooc_diffcorr.clustering.algorithms import Clusterer, correlations, distances_of
-from ooc_diffcorr.clustering.settings import MAX_GENES, MIN_GENES, ClusteringSettings
+from ooc_diffcorr.clustering.algorithms import Clusterer, distances_of
+from ooc_diffcorr.clustering.settings import MIN_GENES, ClusteringSettings, too_few_for
 from ooc_diffcorr.clustering.significance import draws_per_task, in_batches, null_job
 from ooc_diffcorr.errors import NotApplicableError, UserError
+from ooc_diffcorr.options.clustering import MAX_GENES
 from ooc_diffcorr.pairs import plan as pair_plan
-from ooc_diffcorr.pairs.entry import PairSettings, compare_pairs
 from ooc_diffcorr.pairs.scope import Scope
-from ooc_diffcorr.pairs.selection import permutations_left
+from ooc_diffcorr.pairs.selection import permutations_left, top_pairs
+from ooc_diffcorr.stats.methods import PEARSON
+
+
+def check(analysis: Analysis, settings: ClusteringSettings) -> None:
+    """Top pairs are not known yet, so they are taken to share no gene."""
+    count = 2 * (settings.top_pairs or 0) or len(_listed_genes(analysis, settings))
+    if settings.k and max(settings.k) >= count:
+        raise UserError(too_few_for(max(settings.k), count))
+
+
+def _listed_genes(analysis: Analysis, settings: ClusteringSettings) -> np.ndarray:
+    asked = analysis.find_genes(settings.genes or [], "genes")
+    if not MIN_GENES <= len(asked) <= MAX_GENES:
+        raise UserError(
+            f"`genes` names {len(asked):,} genes of the matrix. Clustering needs {MIN_GENES} "
+            f"genes, and the limit is {MAX_GENES}. Give another list, or use `top_pairs`."
+        )
+    return asked
 
 
 def chosen_genes(
@@ -24,18 +42,9 @@ def chosen_genes(
 ) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
     """The ascending store positions and the values of the genes, and why others were left out."""
     if settings.top_pairs:
-        # The ranking is the same under either null, and the normal one permutes nothing.
-        # So small an FDR keeps the table to the pairs that are asked for.
-        cheap = PairSettings(null="normal", fdr=1e-300, top=settings.top_pairs)
-        top = compare_pairs(analysis, cheap).top(settings.top_pairs)
-        asked = np.flatnonzero(analysis.data.genes.isin([*top["gene_a"], *top["gene_b"]]))
+        asked = np.unique(top_pairs(analysis, settings.top_pairs))
     else:
-        asked = analysis.find_genes(settings.genes, "genes")
-    if len(asked) > MAX_GENES:
-        raise UserError(
-            f"`genes` names {len(asked):,} genes of the matrix, and the limit for clustering is "
-            f"{MAX_GENES}. Give a shorter list, or use `top_pairs`."
-        )
+        asked = _listed_genes(analysis, settings)
     draws_per_task(analysis, settings, len(asked))  # refuses a job that cannot fit, before reading
     values, kept, dropped = analysis.recipe(View(False)).usable(asked)
     if len(values) < MIN_GENES:
@@ -52,29 +61,29 @@ def make_clusterer(analysis: Analysis, settings: ClusteringSettings, n_genes: in
 
 def estimate(analysis: Analysis, settings: ClusteringSettings) -> Estimate:
     """Top pairs are not known yet, so they are taken to share no gene."""
-    count, top, design = settings.permutations or 0, settings.top_pairs, analysis.design
+    count, top, design = settings.permutations, settings.top_pairs, analysis.design
     genes = np.arange(2 * top) if top else chosen_genes(analysis, settings)[0]
     clusterer = make_clusterer(analysis, settings, len(genes))
-    step, memory = draws_per_task(analysis, settings, len(genes))
+    step, budget, memory = draws_per_task(analysis, settings, len(genes))
     batches, job = in_batches([genes] * count, step), null_job(analysis, settings, clusterer)
     left: float = sum(len(batch[1]) for batch in batches if top or not job.has(batch))
-    pairs = Estimate("", 0, 0, analysis.budget, 0, 0, 0)
+    pairs = Estimate("", 0, 0, budget, 0, 0, 0)
     if top:
         plan = pair_plan.make_plan(analysis, Scope.of(analysis), settings.reselects, dry_run=True)
         pairs = pair_plan.estimate(analysis, plan, 0)
         if settings.reselects:
             left = permutations_left(analysis, plan, top, count)
-            n_sums = 6 if analysis.expression.store.n_missing else 1
-            cells = left * n_sums * sum(block.n_pairs for block in plan.blocks)
+            n_sums = analysis.gap_cost.n_sums
+            n_products = left * n_sums * sum(block.n_pairs for block in plan.blocks)
             multiplied = design.n_samples - design.sizes.max()
-            choosing = seconds_for(cells, multiplied, analysis.budget.slots)
+            choosing = seconds_for(n_products, multiplied, budget.slots)
             pairs = replace(pairs, seconds=pairs.seconds + choosing)
-    n_classes, slots = len(design.classes), analysis.budget.slots
+    n_classes, slots = len(design.classes), budget.slots
     return Estimate(
         f"clustering {'up to ' if top else ''}{len(genes)} genes, with {count:,} draws of the null",
         pairs.n_tasks + len(batches),
         max(pairs.memory, memory),
-        analysis.budget,
+        budget,
         pairs.disk + int(16 * left * n_classes * len(clusterer.ks) * len(clusterer.algorithms)),
         1 - left / count,
         pairs.seconds
@@ -84,7 +93,9 @@ def estimate(analysis: Analysis, settings: ClusteringSettings) -> Estimate:
 
 
 def _trial_seconds(clusterer: Clusterer, n_genes: int) -> float:
-    distances = distances_of(correlations(np.random.default_rng(0).normal(size=(n_genes, 30))))
+    distances = distances_of(
+        PEARSON.correlations(np.random.default_rng(0).normal(size=(n_genes, 30)))
+    )
     clusterer.looseness(distances)  # loads the kernels
     start = time.perf_counter()
     clusterer.looseness(distances)

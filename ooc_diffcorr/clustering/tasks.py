@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ooc_diffcorr.analysis.recipe import Recipe
-from ooc_diffcorr.clustering.algorithms import Clusterer, correlations, distances_of
+from ooc_diffcorr.clustering.algorithms import Clusterer, distances_of
 from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
 from ooc_diffcorr.engine.runner import Counted
+from ooc_diffcorr.stats.associations import fisher_z
+from ooc_diffcorr.stats.methods import PEARSON
 from ooc_diffcorr.stats.permutations import Permutations
 
 _KIND = "clustering"
-_CLIP = 0.9999
 # The first draw, and the ascending store positions of each draw's genes.
 Batch = tuple[int, list[np.ndarray]]
 
@@ -60,14 +61,14 @@ class NullJob:
             r = self._correlations(values.compress(labels == label, axis=1))
             if widening > 1:
                 # Covariates make the real classes' r noisier than that of mixed residuals.
-                own, centre = np.arctanh(np.clip([r, pooled], -_CLIP, _CLIP))
+                own, centre = fisher_z(r), fisher_z(pooled)
                 r = np.tanh(centre + widening * (own - centre))
             found.append(self.clusterer.looseness(distances_of(r)))
         return np.stack(found)
 
     def _correlations(self, values: np.ndarray) -> np.ndarray:
-        # The permuted view already holds the method's scores.
-        return correlations(values, self.recipe.view.method if self.bootstrap else "pearson")
+        # The permuted view already holds the method's recoding.
+        return (self.recipe.view.method if self.bootstrap else PEARSON).correlations(values)
 
 
 def null_differences(job: NullJob, batch: Batch) -> Counted:

@@ -1,22 +1,22 @@
-"""`enrich`: which gene sets hold more of a result's genes than chance would give them."""
+"""Which gene sets hold more of a result's genes than chance would give them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ooc_diffcorr.analysis.options import check_choice, check_count, check_number
-from ooc_diffcorr.analysis.results import FORMAT_VERSION
-from ooc_diffcorr.enrichment.gene_sets import read_gene_sets
+from ooc_diffcorr.analysis.gene_sets import read_gene_sets
+from ooc_diffcorr.analysis.results import FORMAT_VERSION, Result
 from ooc_diffcorr.enrichment.result import EnrichmentResult
 from ooc_diffcorr.errors import NotApplicableError, listing
 from ooc_diffcorr.genes.result import GeneResult
+from ooc_diffcorr.options.checks import check_choice, check_count
+from ooc_diffcorr.options.types import GeneSets
 from ooc_diffcorr.pairs.result import PairResult
 from ooc_diffcorr.stats.multiple_testing import benjamini_hochberg
 
-_SOURCES = {"genes": GeneResult, "hubs": PairResult, "modules": PairResult}
+_Source = GeneResult | PairResult
 _FEW_MATCHES = 0.1  # of the tested genes or of the sets' ids, whichever are fewer
 _MIN_MODULE = 3
 _COLUMNS = {
@@ -40,29 +40,18 @@ class _Query:
     background: frozenset[str]
 
 
-def enrich(
-    result: Any,
-    gene_sets: Any,
+def find_enriched(
+    results: Iterable[Result],
+    gene_sets: GeneSets,
     *,
-    of: str | Sequence[str] | None = None,
-    fdr: float = 0.05,
-    min_size: int = 3,
-    max_size: int | None = None,
+    of: Sequence[str] | None,
+    fdr: float,
+    min_size: int,
+    max_size: int | None,
 ) -> EnrichmentResult:
-    """Test gene sets for over-representation, with the genes that were tested as background.
-
-    `result` comes from `rank_genes`, `rank_pairs` or `run`. `gene_sets` is a GMT file, several,
-    or a mapping from names to ids.
-
-    of: "genes" (the significant ones), "hubs" (genes in significant pairs), "modules" (each on
-        its own), or several of these. By default genes and hubs, as far as the result has them.
-    fdr: the false discovery rate within each query at which sets are significant.
-    min_size, max_size: test only the sets with this many tested genes.
-    """
-    check_number("fdr", fdr, 0, 1, above=True)
-    check_count("min_size", min_size, 1)
+    """The keywords are those of `EnrichOptions`, once checked."""
     check_count("max_size", max_size, min_size)
-    sources, sets = _sources(result, of), read_gene_sets(gene_sets)
+    sources, sets = _sources(results, of), read_gene_sets(gene_sets)
     queries = [query for name, source in sources.items() for query in _queries(name, source)]
     backgrounds = {frozenset(source.tested["symbol"]) for source in sources.values()}
     tested = frozenset().union(*backgrounds)
@@ -95,22 +84,27 @@ def enrich(
     return EnrichmentResult(summary, table.sort_values("pvalue", kind="stable", ignore_index=True))
 
 
-def _sources(result: Any, of: str | Sequence[str] | None) -> dict[str, Any]:
+def _sources(results: Iterable[Result], of: Sequence[str] | None) -> dict[str, _Source]:
     """Each kind of query that is asked for, and the result that it comes from."""
-    parts = [result, getattr(result, "genes", None), getattr(result, "pairs", None)]
-    held = {name: p for name, kind in _SOURCES.items() for p in parts if isinstance(p, kind)}
+    held: dict[str, _Source] = {}
+    for result in results:
+        if isinstance(result, GeneResult):
+            held = {"genes": result} | held
+        elif isinstance(result, PairResult):
+            held |= {"hubs": result, "modules": result}
     if not held:
         raise NotApplicableError(
             "Enrichment needs a result of `genes`, `pairs` or `run`. Give one of those."
         )
-    asked = [of] if isinstance(of, str) else list(of or ())
+    asked = list(of or ())
     for name in asked:
         check_choice("of", name, held)
-    return {name: held[name] for name in asked or held if asked or name != "modules"}
+    usual = [name for name in held if name != "modules"]
+    return {name: held[name] for name in asked or usual}
 
 
-def _queries(kind: str, result: Any) -> Iterator[_Query]:
-    if kind == "genes":
+def _queries(kind: str, result: _Source) -> Iterator[_Query]:
+    if isinstance(result, GeneResult):
         lists = {"significant genes": result.table.loc[result.table["significant"], "gene"]}
     elif kind == "hubs":
         lists = {"hubs": result.hubs()["gene"]}

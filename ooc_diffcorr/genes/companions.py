@@ -5,8 +5,7 @@ from scipy import special
 
 from ooc_diffcorr.analysis.prepared import Prepared
 from ooc_diffcorr.engine.cache import Arrays, content_key
-from ooc_diffcorr.stats import rows
-from ooc_diffcorr.stats.robust import robust_scores
+from ooc_diffcorr.stats import robust, rows
 
 NAMES = ("mean_difference", "de_pvalue", "variance_ratio", "variance_pvalue")
 
@@ -56,7 +55,7 @@ def _within(values: np.ndarray, strata: np.ndarray) -> np.ndarray:
 def _rank_sum_test(values: np.ndarray, first: np.ndarray, strata: np.ndarray) -> np.ndarray:
     """The normal approximation, with ties and continuity; with strata, on aligned ranks."""
     aligned = _within(values, strata) if strata.any() else values
-    ranks = _within(robust_scores(aligned, "spearman") * rows.count(values)[:, None] / 2, strata)
+    ranks = _within(robust.ranks(aligned) * rows.count(values)[:, None] / 2, strata)
     member = _within(np.where(np.isnan(ranks), np.nan, first), strata)
     sizes = rows.group_means(1.0 * ~np.isnan(ranks), strata) * np.bincount(strata)
     spreads = rows.group_means(ranks**2, strata) * rows.group_means(member**2, strata)

@@ -1,66 +1,42 @@
-"""`rank_genes`: the permutation test on every gene."""
+"""The permutation test on every gene, from settings to a result."""
 
 from dataclasses import replace
-from typing import Any, Literal, overload
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ooc_diffcorr.analysis.context import Analysis, open_analysis
+from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.estimate import Estimate
-from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.analysis.prepared import split_genes
+from ooc_diffcorr.analysis.rounds import permute_until_settled
+from ooc_diffcorr.analysis.step import Step
 from ooc_diffcorr.genes import companions, tasks
 from ooc_diffcorr.genes.plan import Plan, estimate, make_plan
-from ooc_diffcorr.genes.reducer import Exceedances
 from ooc_diffcorr.genes.result import GeneResult
-from ooc_diffcorr.genes.rounds import permute_until_settled
 from ooc_diffcorr.genes.settings import GeneSettings
 from ooc_diffcorr.matrix.design import Design
+from ooc_diffcorr.stats.exceedances import Exceedances
 from ooc_diffcorr.stats.multiple_testing import benjamini_hochberg
 
 _ROUNDING = 1 + 1e-12  # p·m may land exactly on the level
 
 
-@overload
-def rank_genes(
-    data: Any, by: str, *, dry_run: Literal[False] = ..., **keywords: Any
-) -> GeneResult: ...
-@overload
-def rank_genes(data: Any, by: str, *, dry_run: Literal[True], **keywords: Any) -> Estimate: ...
-def rank_genes(
-    data: Any, by: str, *, dry_run: bool = False, **keywords: Any
-) -> GeneResult | Estimate:
-    """Test every gene for associations with the other genes that differ between two classes.
-
-    `data` is anything that `read` takes, and `by` names the sample column with the classes.
-
-    score: "distance" (the default), "correlation" or "covariance".
-    trim: the share of each gene's most changed partners to ignore; 0.5 for "distance", else 0.
-    pfer: the expected number of false genes that is tolerated; 1, and at most genes / 20.
-    permutations: of the labels; 10 x genes / pfer, and at least 10,000.
-    early_stop: stop permuting a gene once it cannot be significant; True.
-    subgroups: the number of vectors that each class gives; 1.
-    trim_curve: also count significant genes at other trims: True, or the numbers trimmed.
-    genes: test only these genes, each still against all. A file or an iterable.
-    dry_run: return an estimate of the work instead of doing it.
-
-    Other keywords (samples, groups, method, covariates, strata, unit, seed, memory, cache...)
-    are the shared options of docs/reference.md.
-    """
-    own = {name: keywords.pop(name) for name in GeneSettings.__annotations__ if name in keywords}
-    settings, options = GeneSettings(**own), Options.of(by, keywords)
-    settings.settle(options)
-    with open_analysis(data, options) as analysis:
-        plan = make_plan(analysis, settings, dry_run)
-        return estimate(analysis, plan) if dry_run else _compare_genes(analysis, plan, settings)
+def _check(analysis: Analysis, settings: GeneSettings) -> Plan:
+    return make_plan(analysis, settings, dry_run=True)
 
 
-def _compare_genes(analysis: Analysis, plan: Plan, settings: GeneSettings) -> GeneResult:
+def _estimate(analysis: Analysis, settings: GeneSettings) -> Estimate:
+    return estimate(analysis, _check(analysis, settings))
+
+
+def _compare(analysis: Analysis, settings: GeneSettings) -> GeneResult:
+    plan = make_plan(analysis, settings)
+    analysis = analysis.within(plan.budget)
     job, runner, tally = plan.job, analysis.runner, plan.new_tally()
     runs = tasks.observed_runs(job, plan.tested)
     # On a copy of the job, so that the matrix which it loads is let go before permuting.
-    found = runner.map("Scoring genes", tasks.observe, replace(job), runs)
+    found = runner.map("Testing genes", tasks.observe, replace(job), runs)
     observed, sd = np.zeros(tally.shape), np.zeros(job.n_genes)
     observed[plan.tested] = np.concatenate([part["statistic"] for part in found])
     sd[plan.tested] = np.concatenate([part["sd"] for part in found])
@@ -68,11 +44,7 @@ def _compare_genes(analysis: Analysis, plan: Plan, settings: GeneSettings) -> Ge
     permute_until_settled(replace(job, targets=targets, sd=sd), tally, runner)
     table = _table(analysis, plan, observed[plan.tested, 0], tally)
     curve = _trim_curve(plan, tally) if settings.trim_curve else None
-    parameters = vars(settings) | {
-        "pfer": plan.pfer,
-        "permutations": plan.n_permutations,
-        "genes": settings.genes is not None,
-    }
+    parameters = settings.recorded() | {"pfer": plan.pfer, "permutations": plan.n_permutations}
     figures = _figures(plan, table, tally)
     summary = analysis.summary("genes", figures, parameters, job.prepared.dropped)
     order = np.lexsort((-table["statistic"], table["pvalue"]))
@@ -135,3 +107,6 @@ def _figures(plan: Plan, table: pd.DataFrame, tally: Exceedances) -> dict[str, A
         "n_variance": int(table["variance_significant"].sum()),
         "n_variance_overlap": int((table["variance_significant"] & significant).sum()),
     }
+
+
+STEP = Step(GeneSettings, _check, _estimate, _compare)

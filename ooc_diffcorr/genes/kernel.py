@@ -12,16 +12,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ooc_diffcorr.stats import scores
+from ooc_diffcorr.stats import associations
+from ooc_diffcorr.stats.associations import (
+    Sums,
+    associate_row,
+    square,
+    squared_differences,
+    workspace,
+)
 from ooc_diffcorr.stats.compiled import compiled, lean
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.products import Products, largest_last
-from ooc_diffcorr.stats.scores import Sums, score_row, square, squared_differences, workspace
 
 SCORES = {
-    "distance": scores.DISTANCE,
-    "correlation": scores.FISHER_Z,
-    "covariance": scores.COVARIANCE,
+    "distance": associations.DISTANCE,
+    "correlation": associations.FISHER_Z,
+    "covariance": associations.COVARIANCE,
 }
 
 
@@ -56,6 +62,9 @@ class Statistic:
         """
         unit = np.ones((len(rows), 1)) if self.score == "correlation" else sd[:, None]
         unit = unit**2 if self.score == "covariance" else unit
+        # A tie must count although float64 rounds the two sides differently. That is a part in
+        # 1e9 of the statistic, and `noise` where it is near 0: there, sums of size unit² with an
+        # error of 1e-14 each are put under a root, which can give up to 1e-6 of the unit.
         noise = np.minimum(1e-6 * unit, 1e-14 * len(genes) * unit**2 / (observed + 1e-300))
         tied = observed * (1 - 1e-9) - noise
         margin = self._margin(observed, unit, len(genes), labels.shape[1])
@@ -74,7 +83,12 @@ class Statistic:
     def _margin(
         self, observed: np.ndarray, unit: np.ndarray, n_genes: int, n_samples: int
     ) -> np.ndarray:
-        """A generous bound on float32's error in a statistic near the observed one."""
+        """A generous bound on float32's error in a statistic near the observed one.
+
+        Whatever falls within it is computed again in float64, so a wide margin costs only time.
+        The first term is relative: summing thousands of float32 squares loses about 1e-4. The
+        second covers a statistic near 0, where a root turns an error of 1e-6 into one of 1e-3.
+        """
         if self.score == "correlation":  # a correlation near ±1 loses digits in its z
             return 3e-4 * observed + 1e-2
         # Each small distance is the root of a difference of large numbers.
@@ -139,7 +153,7 @@ def _statistics(
         for i in range(sums.cross.shape[3]):
             gene = sums.row + i
             found = out[sums.labelling + number, gene]
-            itself = rows[gene] if sums.score != scores.COVARIANCE else -1
+            itself = rows[gene] if sums.measure != associations.COVARIANCE else -1
             mean = _squared_row(sums, number, i, itself, vectors, counts, own, squares)
             if math.isnan(mean):
                 found[:] = np.nan
@@ -179,7 +193,7 @@ def _squared_row(
             return np.nan
         total = squared_differences(sums, labelling, i, out)
     else:
-        if score_row(sums, labelling, i, vectors, counts, own):
+        if associate_row(sums, labelling, i, vectors, counts, own):
             return np.nan
         total = _squared_mean_differences(vectors, out)
     if itself >= 0:
@@ -228,6 +242,7 @@ def _trimmed_sum(
     # A tangent of f is: the sum of the values up to some limit + (wanted - their number)·t.
     under, sum_under, n_under = -1.0, 0.0, 0
     over, sum_over, n_over = np.inf, mean * x.size, x.size
+    # The bounds have met once they agree to about the precision of their own sums.
     lower, precision = 0.0, 1e-6 if x.itemsize == 4 else 1e-14
     for step in range(100):
         total, count = _up_to(x, guess)

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from itertools import product
 
 from ooc_diffcorr.analysis.context import Analysis
-from ooc_diffcorr.analysis.prepared import preparation_memory
+from ooc_diffcorr.analysis.prepared import BYTES_PER_ID, preparation_memory
 from ooc_diffcorr.engine.memory import Budget, fit
+
+_TERM_BYTES = 1500  # a partner's moments and terms, in the labellings that are taken together
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class Layout:
 def choose_layout(analysis: Analysis, subgroups: int) -> tuple[Layout, Budget, int]:
     """The best layout that fits, the budget that it leaves, and a process's peak memory."""
     store, n = analysis.expression.store, analysis.design.n_samples
-    copies, n_sums = (4, 6) if store.n_missing else (1, 1)
+    copies, n_sums = analysis.gap_cost
     chosen = [analysis.options.block_size] if analysis.options.block_size else None
     layouts = [Layout(rows, n) for rows in chosen or (384, 128, 32)]
     # Streaming is cheapest when neither the panel nor the slab is thin.
@@ -26,11 +28,15 @@ def choose_layout(analysis: Analysis, subgroups: int) -> tuple[Layout, Budget, i
     layouts += [Layout(rows, slab) for rows, slab in best_first if slab < n]
 
     def cost(layout: Layout) -> tuple[int, int]:
-        cells = store.n_genes * layout.slab * copies
+        values, streamed = store.n_genes * layout.slab * copies, layout.slab < n
+        # Each group's float64 sums, and when streamed one slab's product as it is added.
         # Float32 tiles are gone before any float64 ones are made.
-        tiles = 8 * (2 * subgroups * n_sums + (layout.slab < n)) * min(layout.rows, store.n_genes)
-        task = store.n_genes * (tiles + 1500) + cells * (20 if layout.slab < n else 8)
-        shared = 300 * store.n_genes + (0 if layout.slab < n else 12 * cells)
+        n_arrays = 2 * subgroups * n_sums + (1 if streamed else 0)
+        tiles = 8 * n_arrays * min(layout.rows, store.n_genes)
+        # A class's gathered values in float64; when streamed, also the slab in both precisions.
+        gathered = values * (8 + 4 + 8 if streamed else 8)
+        task = store.n_genes * (tiles + _TERM_BYTES) + gathered
+        shared = BYTES_PER_ID * store.n_genes + (0 if streamed else (4 + 8) * values)
         return max(task, preparation_memory(store, n, store.band_size)), shared
 
     layout, budget = fit(analysis.budget, layouts, cost)

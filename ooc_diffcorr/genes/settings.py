@@ -1,30 +1,34 @@
-"""The keywords of `rank_genes` that are not shared with other analyses."""
+"""The gene test's own options, once checked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ooc_diffcorr.analysis.options import Options, check_choice, check_count, check_number
+from ooc_diffcorr.analysis.options import Options
+from ooc_diffcorr.analysis.step import Settings
 from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.genes.kernel import SCORES
+from ooc_diffcorr.options.genes import GeneOptions, ScoreName
+from ooc_diffcorr.readers.lists import read_gene_list
+from ooc_diffcorr.stats.methods import METHODS
 
 
-@dataclass
-class GeneSettings:
-    score: str | None = None
-    trim: float | None = None
-    pfer: float | None = None
-    permutations: int | None = None
-    early_stop: bool = True
-    subgroups: int = 1
-    trim_curve: bool | Sequence[int] = False
-    genes: Any = None
+@dataclass(kw_only=True)
+class GeneSettings(Settings):
+    declaration = GeneOptions
+
+    score: ScoreName
+    trim: float
+    pfer: float | None  # the plan settles this and the next, from the number of genes
+    permutations: int | None
+    early_stop: bool
+    subgroups: int
+    trim_curve: bool | Sequence[int]
+    genes: list[str] | None
 
     def settle(self, options: Options) -> None:
-        """Check the values, and fill in the defaults that depend on others."""
-        self.score = self.score or ("distance" if options.method == "pearson" else "correlation")
-        check_choice("score", self.score, SCORES)
-        if options.method != "pearson" and self.score != "correlation":
+        keeps_scale = METHODS[options.method].keeps_scale
+        self.score = self.score or ("distance" if keeps_scale else "correlation")
+        if not keeps_scale and self.score != "correlation":
             raise UserError(
                 f"`method='{options.method}'` discards each gene's scale, which "
                 f"`score='{self.score}'` measures. Use `score='correlation'`, or "
@@ -32,7 +36,10 @@ class GeneSettings:
             )
         if self.trim is None:
             self.trim = 0.5 if self.score == "distance" else 0.0
-        check_number("trim", self.trim, 0, 1)
-        check_number("pfer", 1 if self.pfer is None else self.pfer, 0, above=True)
-        check_count("permutations", self.permutations, 1)
-        check_count("subgroups", self.subgroups, 1, 50)
+        if not isinstance(self.trim_curve, bool):
+            self.trim_curve = [int(count) for count in self.trim_curve]
+        if self.genes is not None:
+            self.genes = read_gene_list(self.genes)
+
+    def recorded(self) -> dict[str, Any]:
+        return super().recorded() | {"genes": self.genes is not None}

@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ooc_diffcorr.analysis.prepared import Prepared
-from ooc_diffcorr.engine.cache import Arrays, content_key
+from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
 from ooc_diffcorr.engine.runner import Counted
 from ooc_diffcorr.genes.kernel import Statistic
 from ooc_diffcorr.genes.layout import Layout
-from ooc_diffcorr.genes.schedule import Cell
 from ooc_diffcorr.stats import rows
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.permutations import Permutations
@@ -47,13 +46,29 @@ class GeneJob:
             self.prepared.digest, astuple(self.statistic), self.permutations.observed
         )
 
-    @cached_property
-    def _permuted_base(self) -> str:
-        lost = self.prepared.recipe.design.lost
-        return content_key(self.observed_base, self.null.digest, self.permutations.identity, lost)
+    @property
+    def cache(self) -> Cache:
+        return self.prepared.cache
 
-    def cell_key(self, cell: Cell) -> str:
-        return content_key(self._permuted_base, cell.start, cell.first_gene)
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n_genes, len(self.statistic.trims)
+
+    @cached_property
+    def permuted_entries(self) -> tuple[str, str]:
+        scheme, lost = self.permutations.identity, self.prepared.recipe.design.lost
+        return PERMUTED, content_key(self.observed_base, self.null.digest, scheme, lost)
+
+    def reaches(self, subjects: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Labelling x gene x trim: whether the statistic reaches the gene's target."""
+        assert self.targets is not None and self.sd is not None
+        found = [
+            self.statistic.reaches(
+                self.panel, own, labels, self.targets[own], self.sd[own], self.layout.rows
+            )
+            for own in self.panels_of(subjects)
+        ]
+        return np.concatenate(found, axis=1)
 
     @property
     def panel(self) -> Panel:
@@ -106,49 +121,3 @@ def observe(job: GeneJob, genes: np.ndarray) -> Counted:
 
     entry, fresh = job.prepared.cache.fetch(OBSERVED, observed_key(job, genes), compute)
     return Counted(entry, fresh, not fresh)
-
-
-def permute(job: GeneJob, cell: Cell) -> Counted:
-    """Which permutations of a cell reach the observed statistic, as gene x trim x packed bits.
-
-    The entry keeps every gene ever asked of the cell, and how far each has got.
-    """
-    length, key = cell.stop - cell.start, job.cell_key(cell)
-    genes, done, reached = _widened(job, job.prepared.cache.load(PERMUTED, key), cell)
-    wanted = np.searchsorted(genes, cell.genes)
-    behind = np.unique(done[wanted][done[wanted] < length])
-    for start in behind.tolist():
-        labels = job.permutations.draw(cell.start + start, cell.stop)
-        for chosen in job.panels_of(wanted[done[wanted] == start]):
-            assert job.targets is not None and job.sd is not None
-            own = genes[chosen]
-            found = job.statistic.reaches(
-                job.panel, own, labels, job.targets[own], job.sd[own], job.layout.rows
-            )
-            reached[chosen, :, start:length], done[chosen] = found.transpose(1, 2, 0), length
-    if fresh := len(behind) > 0:
-        entry = {"genes": genes, "done": done, "reached": np.packbits(reached, axis=2)}
-        job.prepared.cache.save(PERMUTED, key, entry)
-    return Counted([np.packbits(reached[wanted, :, :length], axis=2)], fresh, not fresh)
-
-
-def recall(job: GeneJob, cell: Cell) -> np.ndarray | None:
-    """What `permute` would return, if the cache holds all of it."""
-    entry = job.prepared.cache.load(PERMUTED, job.cell_key(cell))
-    if entry is None:
-        return None
-    finished = entry["genes"][entry["done"] >= cell.stop - cell.start]
-    return permute(job, cell).value[0] if np.isin(cell.genes, finished).all() else None
-
-
-def _widened(job: GeneJob, entry: Arrays | None, cell: Cell) -> tuple[np.ndarray, ...]:
-    """An entry's genes, progress and bits, with room for what the cell now asks."""
-    genes = cell.genes if entry is None else np.union1d(cell.genes, entry["genes"])
-    length = max(cell.stop - cell.start, 0 if entry is None else 8 * entry["reached"].shape[2])
-    done = np.zeros(len(genes), np.int64)
-    reached = np.zeros((len(genes), len(job.statistic.trims), length), bool)
-    if entry is not None:
-        known = np.searchsorted(genes, entry["genes"])
-        done[known] = entry["done"]
-        reached[known] = np.unpackbits(entry["reached"], axis=2, count=length)
-    return genes, done, reached

@@ -174,13 +174,13 @@ def _varies_within(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
 def _restrictions(
     used: pd.DataFrame, labels: np.ndarray, strata: str | None, unit: str | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    blocks = np.zeros(len(labels), np.int64)
+    batches = np.zeros(len(labels), np.int64)
     if strata is not None:
-        blocks = _codes(as_text(used[strata]).to_numpy())
+        batches = _codes(as_text(used[strata]).to_numpy())
     if unit is None:
-        return blocks, np.arange(len(labels))
+        return batches, np.arange(len(labels))
     donors = _codes(as_text(used[unit]).to_numpy())
-    if (split := _varies_within(donors, blocks)).any():
+    if (split := _varies_within(donors, batches)).any():
         raise UserError(
             f"{unit!r} {listing(as_text(used[unit])[split].unique(), 3)} lies in several values of "
             f"{strata!r}, so it cannot be permuted whole within one. Leave out `strata`, or give "
@@ -188,4 +188,4 @@ def _restrictions(
         )
     # A donor seen in several classes is its own control: its parts swap only with each other.
     paired = np.where(_varies_within(donors, labels), donors, -1)
-    return _codes(blocks, paired), _codes(donors, labels)
+    return _codes(batches, paired), _codes(donors, labels)

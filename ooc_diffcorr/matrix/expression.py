@@ -8,9 +8,8 @@ import numpy as np
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.design import MIN_CLASS_SIZE
 from ooc_diffcorr.matrix.store import Store
+from ooc_diffcorr.matrix.transforms import LOG_CPM, NONE, TRANSFORMS, Transform
 from ooc_diffcorr.stats import rows
-
-TRANSFORMS = ("auto", "none", "log2", "log-cpm")
 
 
 @dataclass(frozen=True)
@@ -50,27 +49,30 @@ class Expression:
 
     store: Store
     columns: np.ndarray
-    transform: str
+    transform: Transform
     library_sizes: np.ndarray | None = None
 
     @classmethod
-    def of(cls, store: Store, columns: np.ndarray, transform: str) -> "Expression":
-        if transform == "auto":
+    def of(cls, store: Store, columns: np.ndarray, name: str) -> "Expression":
+        if name == "auto":
             # A column that is not compared, such as an annotation, must not decide this.
             counts = store.is_counts or not _any_value(store, columns, _not_a_count)
-            transform = "log-cpm" if counts else "none"
-        if transform != "none" and store.minimum < 0 and _any_value(store, columns, _negative):
+            transform = LOG_CPM if counts else NONE
+        else:
+            transform = TRANSFORMS[name]
+        refusable = not transform.takes_negatives and store.minimum < 0
+        if refusable and _any_value(store, columns, _negative):
             raise UserError(
-                f"`transform='{transform}'` needs values of 0 or more, but the matrix goes down to "
+                f"`transform='{name}'` needs values of 0 or more, but the matrix goes down to "
                 f"{store.minimum:g}. If it is on a log scale already, use `transform='none'`."
             )
-        sizes = store.library_sizes()[columns] if transform == "log-cpm" else None
+        sizes = store.library_sizes()[columns] if transform.per_million else None
         return cls(store, columns, transform, sizes)
 
     @property
     def identity(self) -> list[object]:
         """All that the values depend on, besides the stored bands, for cache keys."""
-        return [self.columns, self.transform, self.library_sizes]
+        return [self.columns, self.transform.name, self.library_sizes]
 
     def of_samples(self, samples: slice) -> "Expression":
         sizes = None if self.library_sizes is None else self.library_sizes[samples]
@@ -84,9 +86,7 @@ class Expression:
         values = self.store.read(genes, self.columns).astype(np.float64, copy=False)
         if self.library_sizes is not None:
             values *= 1e6 / self.library_sizes
-        if self.transform != "none":
-            # Adding 1 after scaling keeps a zero at zero, whatever its library's size.
-            np.log2(np.add(values, 1, out=values), out=values)
+        self.transform.apply(values)
         return values
 
 

@@ -1,9 +1,18 @@
-"""The pass over a tile of pairs: their strengths, |D| or the root of Q, go into a histogram."""
+"""The pass over a tile of pairs: their strengths go into a histogram."""
 
 import math
 
 import numpy as np
 
+from ooc_diffcorr.pairs.strengths import Formula, row_strengths
+from ooc_diffcorr.stats.associations import (
+    R_CLIP,
+    Sums,
+    associate_row,
+    fisher_difference,
+    two_rows,
+    workspace,
+)
 from ooc_diffcorr.stats.compiled import compiled, lean
 from ooc_diffcorr.stats.histogram import (
     Notes,
@@ -16,18 +25,10 @@ from ooc_diffcorr.stats.histogram import (
     room_for_notes,
 )
 from ooc_diffcorr.stats.intrinsics import on_stack, prefetch
-from ooc_diffcorr.stats.scores import (
-    R_CLIP,
-    Sums,
-    fisher_difference,
-    score_row,
-    two_rows,
-    workspace,
-)
 
 _Z_PERFECT = math.atanh(R_CLIP) - 1e-3  # the clip, less the rounding of float32
 
-# In pairs: one turn of scoring or counting, how far counting trails, the room for the pairs in
+# In pairs: one turn of computing or counting, how far counting trails, the room for the pairs in
 # between, and how far ahead sums are fetched.
 _STEP, _LAG, _RING, _AHEAD = 16, 128, 256, 1024
 
@@ -36,9 +37,7 @@ _STEP, _LAG, _RING, _AHEAD = 16, 128, 256, 1024
 def count_tile(
     sums: Sums,
     triangle: bool,
-    spent: np.ndarray,
-    precision: float,
-    trusted_z: float,
+    formula: Formula,
     histograms: np.ndarray,
     strongest: Strongest,
     doubts: np.ndarray,
@@ -46,15 +45,17 @@ def count_tile(
     z, counts, own = workspace(sums)
     height, width = sums.cross.shape[3:]
     strengths, running = np.empty(width, np.float32), np.empty((3, width), z.dtype)
+    complete = len(own) == 1  # otherwise each pair's sums hold its own counts
     notes = room_for_notes(width)
-    limit = min(trusted_z, _Z_PERFECT)
+    limit = min(formula.trusted_z, _Z_PERFECT)
     for number in range(len(sums.cross)):
-        labelling, free = sums.labelling + number, sums.sizes[number] - spent
+        labelling, free = sums.labelling + number, sums.sizes[number] - formula.spent
         doubts[labelling] |= sums.fragile[number] and z.itemsize == 4
-        two_complete = len(own) == 1 and len(free) == 2 and free.min() > 0
-        factor = math.sqrt(precision / (1 / free[0] + 1 / free[1]))
-        for group in range(len(free) * (len(own) == 1)):
-            counts[group] = sums.sizes[number, group]
+        two_complete = complete and len(free) == 2 and free.min() > 0
+        factor = math.sqrt(formula.precision / (1 / free[0] + 1 / free[1]))
+        if complete:
+            for group in range(len(free)):
+                counts[group] = sums.sizes[number, group]
         histogram = histograms[labelling]
         for i in range(height):
             if doubts[labelling]:
@@ -66,15 +67,15 @@ def count_tile(
                 if extreme and strongest.keep > 0:
                     _differences(row, factor, strengths[start:])
             else:
-                doubts[labelling] = score_row(sums, number, i, z, counts, own)
-                _heterogeneity(z, counts, spent, precision, running, strengths)
+                doubts[labelling] = associate_row(sums, number, i, z, counts, own)
+                row_strengths(z, counts, formula, running, strengths)
                 extreme = strongest.keep > 0 and _any_above(z, start, limit)
                 n_notes = count_strengths(strengths[start:], histogram, notes)
-            first_cell = (sums.row + i) * (sums.column + width) + sums.column + start
-            inspect(notes, n_notes, first_cell, histogram, strongest)
+            first_place = (sums.row + i) * (sums.column + width) + sums.column + start
+            inspect(notes, n_notes, first_place, histogram, strongest)
             if extreme and strongest.keep > 0:
-                score_row(sums, number, i, z, counts, own)
-                near = count_perfect(z, start, strengths, trusted_z, strongest.perfect)
+                associate_row(sums, number, i, z, counts, own)
+                near = count_perfect(z, start, strengths, formula.trusted_z, strongest.perfect)
                 doubts[labelling] |= near and z.itemsize == 4
 
 
@@ -82,9 +83,9 @@ def count_tile(
 def _count_differences(
     row: tuple, factor: float, limit: float, histogram: np.ndarray, notes: Notes
 ) -> tuple[np.uint64, bool]:
-    """Score and count a row of two classes without gaps. Also says if some |z| may pass `limit`.
+    """The fast path: |D| of two classes without gaps. Also says if some |z| may pass `limit`.
 
-    Scoring takes the vector units and counting the scalar ones. A processor runs both at once if
+    Computing takes the vector units and counting the scalar ones. A processor runs both at once if
     they take turns of a few pairs, with counting well behind, so that it never has to wait.
     """
     rows, near = two_rows(row[0], row[1], row[2], row[3]), on_stack(_STEP, np.uint32)
@@ -150,33 +151,3 @@ def count_perfect(
         if 0 < clipped < len(z):
             perfect[min(find_bin(strengths[j]), len(perfect) - 1)] += 1
     return near
-
-
-@lean
-def _heterogeneity(
-    z: np.ndarray,
-    counts: np.ndarray,
-    spent: np.ndarray,
-    precision: float,
-    running: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """The root of Q, by a running weighted mean, which does not cancel."""
-    real = z.dtype.type
-    weights, means, squares = running[0], running[1], running[2]
-    for group in range(len(z)):
-        values, sizes, used = z[group], counts[group], real(spent[group])
-        if group == 0:
-            for j in range(out.size):
-                weights[j] = sizes[j] - used if sizes[j] > used else real(np.nan)
-                means[j], squares[j] = values[j], real(0)
-            continue
-        for j in range(out.size):
-            weight = sizes[j] - used if sizes[j] > used else real(np.nan)
-            step, share = values[j] - means[j], weight / (weights[j] + weight)
-            squares[j] += step * step * share * weights[j]
-            means[j] += step * share
-            weights[j] += weight
-    scale = real(precision)
-    for j in range(out.size):
-        out[j] = math.sqrt(squares[j] * scale)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 
 from ooc_diffcorr.analysis.context import Analysis
-from ooc_diffcorr.analysis.prepared import preparation_memory
+from ooc_diffcorr.analysis.prepared import BYTES_PER_ID, preparation_memory
 from ooc_diffcorr.engine.memory import Budget, fit
 from ooc_diffcorr.pairs.scanning import STREAMED_ROOM
 from ooc_diffcorr.stats.products import STRIPE
 
 _BYTES_PER_ROW = 400  # of the ranked table, at the peak of sorting or writing it
+_MANY_GENES = 32_768  # past this, the usual blocks would make too many tasks
 _KEPT_BYTES = 100_000_000  # for panels between tasks, if the budget has that to spare
 
 
@@ -30,9 +31,9 @@ class Layout:
         return max(2 * self.observed_genes, self.genes**2 // self.slab // 2)
 
 
-def needs_pairwise_scores(analysis: Analysis) -> bool:
+def needs_pairwise_recoding(analysis: Analysis) -> bool:
     """Ranks and medians must be taken afresh for each pair that has gaps."""
-    return analysis.options.method != "pearson" and analysis.expression.store.n_missing > 0
+    return analysis.method.pairwise is not None and analysis.expression.store.n_missing > 0
 
 
 def choose_layout(analysis: Analysis, n_genes: int) -> tuple[Layout, Budget, int]:
@@ -42,15 +43,17 @@ def choose_layout(analysis: Analysis, n_genes: int) -> tuple[Layout, Budget, int
     the blocks of one run serve the next.
     """
     n = analysis.design.n_samples
-    sides = [4096, 2048, 1024, 512, 256, 128][n_genes <= 32768 :]
+    sides = [2048, 1024, 512, 256, 128]
+    if n_genes > _MANY_GENES:
+        sides.insert(0, 4096)
     slabs = [n] + [width for width in (16384, 8192, 4096, 2048, 1024) if width < n]
     if analysis.options.block_size:
         sides = [analysis.options.block_size]
-    if needs_pairwise_scores(analysis):
+    if needs_pairwise_recoding(analysis):
         slabs = [n]
 
     def cost(layout: Layout) -> tuple[int, int]:
-        return _task_memory(analysis, layout, n_genes), 300 * analysis.data.store.n_genes
+        return _task_memory(analysis, layout, n_genes), BYTES_PER_ID * analysis.data.store.n_genes
 
     layouts = [Layout(side, side, slab) for side in sides for slab in slabs]
     if _observing_is_brief(analysis, n_genes):
@@ -69,21 +72,26 @@ def _observing_is_brief(analysis: Analysis, n_genes: int) -> bool:
 
 def _panel_memory(analysis: Analysis, layout: Layout, n_genes: int) -> int:
     """What a panel keeps, in float32 and float64: its moments and, unless streamed, its values."""
-    design, copies = analysis.design, 4 if analysis.expression.store.n_missing else 1
-    values = 0 if layout.slab < design.n_samples else 12 * copies * layout.slab
-    return min(layout.observed_genes, n_genes) * (values + 64 * len(design.classes))
+    design, copies = analysis.design, analysis.gap_cost.copies
+    values = 0 if layout.slab < design.n_samples else (4 + 8) * copies * layout.slab
+    moments = 4 * 2 * 8 * len(design.classes)  # up to four kept sets of two float64 sums
+    return min(layout.observed_genes, n_genes) * (values + moments)
 
 
 def _task_memory(analysis: Analysis, layout: Layout, n_genes: int) -> int:
     """The most that any task takes, allowing for a repeat in float64."""
     store, design = analysis.expression.store, analysis.design
     side, streamed = min(layout.observed_genes, n_genes), layout.slab < design.n_samples
-    copies, n_sums = (4, 6) if store.n_missing else (1, 1)
-    operands = 2 * side * layout.slab * copies * (16 if streamed else 20)
+    copies, n_sums = analysis.gap_cost
+    # Each side's values in float64 and a gathered class of them; unless streamed, float32 too.
+    operands = 2 * side * layout.slab * copies * (8 + 8 if streamed else 4 + 8 + 8)
     tile = side * (STREAMED_ROOM * side if streamed else min(side, 2 * STRIPE))
-    products = 8 * (tile * n_sums * len(design.classes) + streamed * side**2)
-    total, every_pair = 4 * n_sums * side**2, 16 * side**2
+    # In float64. Streaming also holds one slab's product while it is added.
+    products = 8 * (tile * n_sums * len(design.classes) + (side**2 if streamed else 0))
+    # Permuting keeps the float32 sums over all samples. Listing may keep a place and a strength
+    # for every pair, and copies them once.
+    total, every_pair = 4 * n_sums * side**2, 2 * (4 + 4) * side**2
     scanning = operands + products + max(total, every_pair)
-    listed = max(operands, 16 * min(layout.listed_genes, n_genes) * layout.slab)
+    listed = max(operands, 2 * 8 * min(layout.listed_genes, n_genes) * layout.slab)  # and a copy
     ranking = listed + min(layout.rows, n_genes**2) * _BYTES_PER_ROW * len(design.classes) // 2
     return max(scanning, ranking, preparation_memory(store, design.n_samples, layout.genes))

@@ -11,10 +11,10 @@ import numpy as np
 
 from ooc_diffcorr.engine.cache import Arrays, content_key
 from ooc_diffcorr.engine.runner import Counted, Runner
+from ooc_diffcorr.pairs.reducer import with_margin
 from ooc_diffcorr.pairs.scope import Block
-from ooc_diffcorr.pairs.statistic import FLOAT32_MARGIN
-from ooc_diffcorr.pairs.tasks import PairJob, cells_from
-from ooc_diffcorr.stats.histogram import bin_of, lower_edge
+from ooc_diffcorr.pairs.tasks import PairJob, places_from
+from ooc_diffcorr.stats.histogram import bin_of
 
 KIND = "pairs-rows"
 _FEW_ROWS = 10_000  # not worth sharing between workers
@@ -35,7 +35,7 @@ class Ranking:
 
     @property
     def floor(self) -> int:
-        return max(int(bin_of(lower_edge(self.ranges[-1]) - FLOAT32_MARGIN)), 1)
+        return with_margin(self.ranges[-1])
 
     @property
     def first_ranks(self) -> np.ndarray:
@@ -52,8 +52,8 @@ class Ranking:
             self.job.cache.discard(KIND, content_key(self.key, number))
 
     def _count(self, block: Block) -> Counted:
-        cells, fresh = cells_from(self.job, block, self.floor)
-        return Counted(len(cells), fresh, 0)
+        places, fresh = places_from(self.job, block, self.floor)
+        return Counted(len(places), fresh, 0)
 
     def _deal(self, load: int) -> np.ndarray:
         pieces = self._pieces(load)
@@ -76,7 +76,7 @@ class Ranking:
         waiting: list[np.ndarray] = []
         used = np.zeros(len(self.job.within.genes), bool)
         for block, start, stop in self.loads[load]:
-            pairs = block.pairs(cells_from(self.job, block, self.floor)[0][start:stop])
+            pairs = block.pairs(places_from(self.job, block, self.floor)[0][start:stop])
             used[pairs] = True
             if waiting and np.count_nonzero(used) > self.job.layout.listed_genes:
                 yield np.concatenate(waiting, axis=1)
@@ -157,7 +157,7 @@ def rank(
     """Evaluate and sort every pair in the ranges."""
     ranking = Ranking(job, key, ranges)
     counts = runner.map("Collecting pairs", Ranking._count, ranking, blocks)
-    size = min(job.layout.rows, max(-(-sum(counts) // runner.backend.budget.slots), _FEW_ROWS))
+    size = min(job.layout.rows, max(-(-sum(counts) // runner.budget.slots), _FEW_ROWS))
     loads = _pack(blocks, counts, size)
     ranking = replace(ranking, loads=loads, key=content_key(key, ranges, size, counts))
     sizes = runner.map("Evaluating pairs", Ranking._deal, ranking, range(len(loads)))

@@ -1,6 +1,6 @@
 """From merged histograms to false discovery rates, and to how deep the table must go."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,11 @@ from ooc_diffcorr.stats.multiple_testing import storey_pi0
 # Unless q-values decide significance, a longer list than this is counted from the grid.
 _MOST_PAIRS_FOR_EXACT_Q = 200_000
 _NEAR = 0.75
+
+
+def with_margin(own: int) -> int:
+    """The lowest bin in which float32 may have counted a pair that belongs in this one."""
+    return max(int(bin_of(lower_edge(own) - FLOAT32_MARGIN)), 1)
 
 
 def add_histograms(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -47,9 +52,9 @@ class Evidence:
 
     statistic: Statistic
     observed: Counts
-    permuted: np.ndarray
-    n_permutations: int  # 0 under the normal null
-    level: float
+    permuted: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
+    n_permutations: int = 0  # 0 under the normal null
+    level: float = 0.0  # the FDR at which pairs are significant
 
     def _at_least(self, histogram: np.ndarray) -> np.ndarray:
         counts = _padded(histogram, self.statistic.n_bins)
@@ -125,13 +130,14 @@ class Evidence:
 
     def depth(self, top: int) -> int:
         """The bin from which pairs are evaluated exactly: all significant ones, and the top."""
-        cuts = [
-            int(np.count_nonzero(self.real_tail >= top)) - 1,
-            self._first(self.fdr <= self.level),
-        ]
+        cuts = [self._first(self.fdr <= self.level)]
         if self.q_is_exact:
             cuts.append(self._q_depth)
-        return max(int(bin_of(lower_edge(min(cuts)) - FLOAT32_MARGIN)), 1)
+        return min(with_margin(min(cuts)), self.top_depth(top))
+
+    def top_depth(self, top: int) -> int:
+        """The bin from which the `top` strongest pairs are sure to be found."""
+        return with_margin(int(np.count_nonzero(self.real_tail >= top)) - 1)
 
     def ranges(self, depth: int, rows: int) -> np.ndarray:
         """The descending lowest bins of ranges that hold about `rows` pairs each."""

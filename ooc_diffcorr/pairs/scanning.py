@@ -6,17 +6,17 @@ import numpy as np
 
 from ooc_diffcorr.pairs.kernel import count_perfect, count_tile
 from ooc_diffcorr.pairs.statistic import Statistic
+from ooc_diffcorr.stats.associations import FISHER_Z, Sums, fisher_z
 from ooc_diffcorr.stats.histogram import WATCHED, Strongest, bin_of, count_run, watch
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.products import Products
-from ooc_diffcorr.stats.scores import FISHER_Z, R_CLIP, Sums
 
 # A streamed block gets this many times the room, so that one reading serves a task's permutations.
 STREAMED_ROOM = 3
 
 
 class Tally:
-    """Gathers one labelling of one block. A cell is row x width + column."""
+    """Gathers one labelling of one block."""
 
     def __init__(
         self, statistic: Statistic, keep: int = 0, floor: int = 1, width: int = 0, pi0: bool = True
@@ -38,13 +38,13 @@ class Tally:
         if keep:
             watch(self.histogram[0], self.strongest)
 
-    def add(self, strengths: np.ndarray, first_cell: int) -> None:
-        """Count a run of at most `width` cells, with NaN for untestable ones."""
-        count_run(strengths.astype(np.float32), first_cell, self.histogram[0], self.strongest)
+    def add(self, strengths: np.ndarray, first_place: int) -> None:
+        """Count a run of at most `width` places, with NaN for untestable ones."""
+        count_run(strengths.astype(np.float32), first_place, self.histogram[0], self.strongest)
 
     def add_perfect(self, r: np.ndarray, strengths: np.ndarray) -> None:
         """Note which of the pairs just added, given as class x pair, are at the clip."""
-        z = np.arctanh(np.clip(r, -R_CLIP, R_CLIP))
+        z = fisher_z(r)
         count_perfect(z, 0, strengths.astype(np.float32), np.inf, self.strongest.perfect)
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -55,7 +55,7 @@ class Tally:
             "histogram": trimmed(histogram),
             "perfect": trimmed(self.strongest.perfect),
             "large_pvalues": whole_bins[cut_bins - 1] + self.strongest.below_cuts[cut_bins],
-            "cells": self.strongest.cells[:held],
+            "places": self.strongest.places[:held],
             "strengths": self.strongest.strengths[:held],
             "floor": np.array([floor]),
         }
@@ -129,9 +129,9 @@ def _pass(
 ) -> np.ndarray:
     """Count tiles into one histogram a labelling. Returns which labellings need float64."""
     doubts = np.zeros(len(histograms), bool)
-    settings = (np.array(statistic.lost) + 3.0, 1 / statistic.variance, statistic.trusted_z)
+    formula = statistic.formula
     for sums in tiles:
-        count_tile(sums, products.triangle, *settings, histograms, tally.strongest, doubts)
+        count_tile(sums, products.triangle, formula, histograms, tally.strongest, doubts)
         if doubts.all():
             break
     return doubts

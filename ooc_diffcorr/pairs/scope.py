@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import combinations_with_replacement, pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.prepared import Prepared, split_genes
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.store import Store
-from ooc_diffcorr.readers.lists import read_pair_list
 
 _LISTED_PER_BLOCK = 50_000
 
@@ -36,11 +34,11 @@ class Block:
         sides = sorted({self.left, self.right}, key=lambda side: side.start)
         return np.concatenate([np.arange(side.start, side.stop) for side in sides])
 
-    def pairs(self, cells: np.ndarray) -> np.ndarray:
-        """The prepared genes of these cells, as 2 x pair."""
+    def pairs(self, places: np.ndarray) -> np.ndarray:
+        """The prepared genes, as 2 x pair, at these places. A place is row x width + column."""
         if self.listed is not None:
-            return self.listed[:, cells]
-        rows, columns = np.divmod(cells.astype(np.int64), len(self.right))
+            return self.listed[:, places]
+        rows, columns = np.divmod(places.astype(np.int64), len(self.right))
         return np.stack([rows + self.left.start, columns + self.right.start])
 
 
@@ -54,19 +52,20 @@ class Scope:
 
     @classmethod
     def of(
-        cls, analysis: Analysis, genes: Any = None, against: Any = None, pairs: Any = None
+        cls,
+        analysis: Analysis,
+        genes: list[str] | None = None,
+        against: list[str] | str | None = None,
+        pairs: list[tuple[str, str]] | None = None,
     ) -> "Scope":
         everything = np.arange(analysis.data.store.n_genes)
         if pairs is not None:
-            if genes is not None or against is not None:
-                raise UserError("`pairs` names the pairs itself. Leave out `genes` and `against`.")
             listed = _find_pairs(analysis, pairs)
             return cls([np.unique(listed)], [(0, 0)], listed)
         first = everything if genes is None else analysis.find_genes(genes, "genes")
         if against is None:
             return cls([first], [(0, 0)])
-        is_all = isinstance(against, str) and against == "all"
-        second = everything if is_all else analysis.find_genes(against, "against")
+        second = everything if against == "all" else analysis.find_genes(against, "against")
         sets = [
             np.setdiff1d(first, second),
             np.intersect1d(first, second),
@@ -108,8 +107,8 @@ class Scope:
         return panels
 
 
-def _find_pairs(analysis: Analysis, pairs: Any) -> np.ndarray:
-    names = np.array(read_pair_list(pairs), object).reshape(-1, 2)
+def _find_pairs(analysis: Analysis, pairs: list[tuple[str, str]]) -> np.ndarray:
+    names = np.array(pairs, object).reshape(-1, 2)
     data = analysis.data
     # As in a gene list, a repeated symbol stands for each of its rows.
     rows = pd.DataFrame({"id": data.genes.append(data.symbols)})

@@ -8,7 +8,9 @@ from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.engine.cache import Arrays, content_key
 from ooc_diffcorr.engine.runner import Counted
 from ooc_diffcorr.pairs import scanning
-from ooc_diffcorr.pairs.plan import Plan, make_plan
+from ooc_diffcorr.pairs.plan import Plan, count_observed, make_plan
+from ooc_diffcorr.pairs.ranking import rank
+from ooc_diffcorr.pairs.reducer import Evidence
 from ooc_diffcorr.pairs.scope import Block, Scope
 from ooc_diffcorr.pairs.tasks import PairJob
 from ooc_diffcorr.stats.products import largest_last
@@ -20,12 +22,26 @@ _Item = tuple[Block, int, int, int]  # the permutations' start and stop, and the
 _Best = dict[int, tuple[np.ndarray, np.ndarray]]
 
 
+def top_pairs(analysis: Analysis, count: int) -> np.ndarray:
+    """The store positions, as 2 x pair, of the strongest pairs under the real labels."""
+    plan = make_plan(analysis, Scope.of(analysis), permuted=False)
+    job, runner = plan.job, analysis.runner.within(plan.budget)
+    evidence = Evidence(job.statistic, count_observed(plan, runner))
+    ranges = evidence.ranges(evidence.top_depth(count), job.layout.rows)
+    key = content_key([job.observed_key(block) for block in plan.blocks], job.within.genes)
+    ranking = rank(job, plan.blocks, key, ranges, runner)
+    pairs = np.concatenate([part["genes"][:, :count] for part in ranking.parts()], axis=1)
+    ranking.discard()
+    return job.within.genes[pairs[:, :count]]
+
+
 def permuted_top_pairs(analysis: Analysis, count: int, n_permutations: int) -> list[np.ndarray]:
     """The store positions, as 2 x pair, of the top pairs under each permutation of the design."""
     plan = make_plan(analysis, Scope.of(analysis), permuted=True)
     items = _items(plan, count, n_permutations)
     label = "Choosing pairs under shuffled labels"
-    best = analysis.runner.reduce(label, _best_in_block, plan.job, items, partial(_merge, count))
+    runner = analysis.runner.within(plan.budget)
+    best = runner.reduce(label, _best_in_block, plan.job, items, partial(_merge, count))
     return [plan.job.within.genes[best[number][1]] for number in range(n_permutations)]
 
 
@@ -80,17 +96,17 @@ def _best_in_block(job: PairJob, item: _Item) -> Counted:
         for number, labels, tally in zip(range(start, stop), groups, tallies, strict=True):
             found = tally.arrays()
             wanted = min(count, found["histogram"][1:].sum())
-            if len(found["cells"]) < wanted:  # many tie at the top
+            if len(found["places"]) < wanted:  # many tie at the top
                 floor = int(found["floor"][0]) - 1
                 found = scanning.scan(
                     *sides, labels, job.null_statistic, block.n_pairs, floor
                 ).arrays()
             order = np.argsort(-found["strengths"], kind="stable")[:count]
-            entry |= {f"{name} {number}": found[name][order] for name in ("strengths", "cells")}
+            entry |= {f"{name} {number}": found[name][order] for name in ("strengths", "places")}
         return entry
 
     entry, fresh = job.cache.fetch(_KIND, _key(job, item), compute)
     best = {
-        n: (entry[f"strengths {n}"], block.pairs(entry[f"cells {n}"])) for n in range(start, stop)
+        n: (entry[f"strengths {n}"], block.pairs(entry[f"places {n}"])) for n in range(start, stop)
     }
     return Counted(best, fresh, not fresh)

@@ -37,7 +37,7 @@ class TableWriter:
         counts = np.zeros(3, np.int64)  # listed, significant, significant by q-value
         cuts = np.full(2, np.inf)  # the weakest of the last two
         with files.atomic_writer(url) as stream:
-            for first_rank, rows in self._scored_parts():
+            for first_rank, rows in self._judged_parts():
                 significant, by_q = rows["significant"], rows["qvalue"] <= self.evidence.level
                 listed = max(significant.sum(), min(self.top - first_rank + 1, len(by_q)))
                 table = self._table(
@@ -58,7 +58,7 @@ class TableWriter:
             writer.close()
         return {"hubs": hubs, "counts": counts, "cuts": cuts}
 
-    def _scored_parts(self) -> Iterator[tuple[int, Arrays]]:
+    def _judged_parts(self) -> Iterator[tuple[int, Arrays]]:
         evidence, ranking = self.evidence, self.ranking
         scale = evidence.pi0 * evidence.n_pairs
         unlisted = evidence.q_beyond(int(ranking.ranges[-1]))

@@ -1,6 +1,6 @@
 """The tasks that visit blocks of pairs, and their cache entries."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from ooc_diffcorr.pairs.scope import Block
 from ooc_diffcorr.pairs.statistic import Statistic
 from ooc_diffcorr.stats.histogram import bin_of, lower_edge
 from ooc_diffcorr.stats.listed import listed_correlations
+from ooc_diffcorr.stats.methods import Method
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.permutations import Permutations
 from ooc_diffcorr.stats.products import largest_last
@@ -29,8 +30,8 @@ _PAIRWISE_ROWS = 64
 class PairJob:
     """All that a task needs. The prepared forms hold the same genes in the same order."""
 
-    within: Prepared  # each class's scores
-    plain: Prepared | None  # each class's values, where gaps call for scores pair by pair
+    within: Prepared  # each class's values, recoded by the method
+    plain: Prepared | None  # each class's values, where gaps call for recoding pair by pair
     exchangeable: Prepared | None
     statistic: Statistic
     permutations: Permutations
@@ -40,6 +41,10 @@ class PairJob:
     @property
     def cache(self) -> Cache:
         return self.within.cache
+
+    @property
+    def method(self) -> Method:
+        return self.within.recipe.view.method
 
     @property
     def null_statistic(self) -> Statistic:
@@ -53,39 +58,38 @@ class PairJob:
 
     @cached_property
     def _observed_base(self) -> str:
-        return content_key(
-            astuple(self.statistic), self.permutations.observed, self.within.recipe.view.method
-        )
+        return content_key(self.statistic.identity, self.permutations.observed, self.method.name)
 
     @cached_property
     def _permuted_base(self) -> str:
-        return content_key(astuple(self.null_statistic), self.permutations.identity)
+        return content_key(self.null_statistic.identity, self.permutations.identity)
 
     def observed_key(self, block: Block) -> str:
-        source = self.within if self.plain is None else self._source(block.genes)[0]
+        source = self.within if self.plain is None else self.source(block.genes)
         return content_key(self._observed_base, _describe(source, block))
 
     def permuted_key(self, block: Block, start: int) -> str:
         assert self.exchangeable is not None
         return content_key(self._permuted_base, _describe(self.exchangeable, block), start)
 
-    def _source(self, genes: np.ndarray) -> tuple[Prepared, str]:
-        """Where these genes' observed correlations come from, and how they are taken."""
-        if self.plain is not None and any(
-            band.has_gaps for band in self.plain.bands_of(np.unique(genes))
-        ):
-            return self.plain, self.within.recipe.view.method
-        return self.within, "pearson" if self.statistic.centred else "uncentred"
+    def source(self, genes: np.ndarray) -> Prepared:
+        """Where these genes' observed correlations come from."""
+        if self.plain is None:
+            return self.within
+        has_gaps = any(band.has_gaps for band in self.plain.bands_of(np.unique(genes)))
+        return self.plain if has_gaps else self.within
 
     def correlations(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The observed float64 r and n, as class x pair, of 2 x pair prepared genes."""
-        prepared, method = self._source(pairs.ravel())
+        prepared, labels = self.source(pairs.ravel()), self.permutations.observed
         panel, (first, second) = panel_of_pairs(prepared, pairs)
-        return listed_correlations(panel, first, second, self.permutations.observed, method)
+        if prepared is self.plain:
+            return self.method.listed(panel, first, second, labels)
+        return listed_correlations(panel, first, second, labels, self.statistic.centred)
 
     def permuted_strengths(self, panel: Panel, pairs: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The float64 strength, under one relabelling, of pairs within an exchangeable panel."""
-        r, n = listed_correlations(panel, pairs[0], pairs[1], labels, "pearson")
+        r, n = listed_correlations(panel, pairs[0], pairs[1], labels)
         return self.null_statistic.strength(self.null_statistic.exact(r, n))
 
 
@@ -97,15 +101,17 @@ def _describe(prepared: Prepared, block: Block) -> list[object]:
 
 
 def _scan(job: PairJob, block: Block, keep: int, floor: int) -> Arrays:
-    prepared, _ = job._source(block.genes)
+    prepared = job.source(block.genes)
     if block.listed is None and prepared is job.within:
         sides, labels = job.panels.of(prepared, block), job.permutations.observed
         return scanning.scan(*sides, labels, job.statistic, keep, floor).arrays()
-    n_cells = len(block.left) * len(block.right) if block.listed is None else block.n_pairs
-    step = max(_PAIRWISE_ROWS * len(block.right), n_cells * (block.listed is not None))
+    if block.listed is None:
+        n_places, step = len(block.left) * len(block.right), _PAIRWISE_ROWS * len(block.right)
+    else:
+        n_places = step = block.n_pairs
     tally = Tally(job.statistic, keep, floor, step)
-    for start in range(0, n_cells, step):
-        pairs = block.pairs(np.arange(start, min(start + step, n_cells)))
+    for start in range(0, n_places, step):
+        pairs = block.pairs(np.arange(start, min(start + step, n_places)))
         strengths, wanted = np.full(pairs.shape[1], np.nan), pairs[0] < pairs[1]
         if wanted.any():
             r, n = job.correlations(pairs[:, wanted])
@@ -126,15 +132,15 @@ def observe(job: PairJob, block: Block) -> Counted:
     return Counted(counts, fresh, not fresh)
 
 
-def cells_from(job: PairJob, block: Block, floor: int) -> tuple[np.ndarray, bool]:
-    """The cells in bins from `floor` up, and whether the block had to be visited again."""
+def places_from(job: PairJob, block: Block, floor: int) -> tuple[np.ndarray, bool]:
+    """The places in bins from `floor` up, and whether the block had to be visited again."""
     key = job.observed_key(block)
     entry = job.cache.load(OBSERVED, key)
     if fresh := entry is None or bool(entry["floor"][0] > floor):
         entry = _scan(job, block, block.n_pairs // 2 + 1, floor)
         job.cache.save(OBSERVED, key, entry)
     assert entry is not None
-    return entry["cells"][entry["strengths"] >= lower_edge(floor)], fresh
+    return entry["places"][entry["strengths"] >= lower_edge(floor)], fresh
 
 
 def permute(job: PairJob, item: tuple[Block, int, int]) -> Counted:

@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from ooc_diffcorr.analysis.results import Result
 from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.kinds import KINDS
 
 if TYPE_CHECKING:
     from ooc_diffcorr.clustering.result import ClusteringResult
     from ooc_diffcorr.enrichment.result import EnrichmentResult
     from ooc_diffcorr.genes.result import GeneResult
     from ooc_diffcorr.pairs.result import PairResult
-
-KINDS = ("pairs", "genes", "clustering", "enrichment")
 
 
 @dataclass(eq=False, repr=False)

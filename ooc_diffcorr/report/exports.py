@@ -11,8 +11,8 @@ import xlsxwriter
 
 from ooc_diffcorr import files
 from ooc_diffcorr.analysis import folder
-from ooc_diffcorr.analysis.options import check_count
 from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.options.checks import check_count
 from ooc_diffcorr.report.contents import Contents, part
 from ooc_diffcorr.report.page import render
 

@@ -10,6 +10,7 @@ from ooc_diffcorr.report import tables
 from ooc_diffcorr.report.contents import Contents
 from ooc_diffcorr.report.figures import MOST_PANELS, draw_figures
 from ooc_diffcorr.report.headlines import headlines
+from ooc_diffcorr.stats.methods import METHODS
 
 
 def render(contents: Contents) -> str:
@@ -30,6 +31,7 @@ def render(contents: Contents) -> str:
             figures=draw_figures(contents),
             most_panels=MOST_PANELS,
             level=LEVEL,
+            methods=METHODS,
             tables=tables,
         )
     )

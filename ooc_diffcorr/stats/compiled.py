@@ -15,9 +15,15 @@ _FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
 
 # numba notices edits to a kernel's own file only. Kernels also depend on these, so a digest of
 # them goes into the name that they are cached under.
-_SHARED_FILES = ("compiled.py", "histogram.py", "intrinsics.py", "scores.py")
+_SHARED_FILES = (
+    "stats/associations.py",
+    "stats/compiled.py",
+    "stats/histogram.py",
+    "stats/intrinsics.py",
+    "pairs/strengths.py",
+)
 _SHARED_CODE = xxhash.xxh32_hexdigest(
-    b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES)
+    b"".join((Path(__file__).parents[1] / name).read_bytes() for name in _SHARED_FILES)
 )
 
 _log = logging.getLogger("ooc_diffcorr")

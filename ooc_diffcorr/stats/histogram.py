@@ -34,7 +34,7 @@ def lower_edge(bins: np.ndarray | int) -> np.ndarray:
 class Strongest(NamedTuple):
     """The pairs in bins from `state[1]` up. That floor rises to keep their number near `keep`."""
 
-    cells: np.ndarray
+    places: np.ndarray
     strengths: np.ndarray
     state: np.ndarray  # how many are held, the floor
     keep: int  # 0: gather nothing, and count nothing for π0
@@ -57,12 +57,12 @@ def room_for_notes(size: int) -> Notes:
 
 @compiled
 def count_run(
-    strengths: np.ndarray, first_cell: int, histogram: np.ndarray, strongest: Strongest
+    strengths: np.ndarray, first_place: int, histogram: np.ndarray, strongest: Strongest
 ) -> None:
-    """Count a run of cells, with NaN for untestable ones."""
+    """Count a run of pairs, with NaN for untestable ones."""
     notes = room_for_notes(len(strengths))
     n_notes = count_strengths(strengths, histogram, notes)
-    inspect(notes, n_notes, first_cell, histogram, strongest)
+    inspect(notes, n_notes, first_place, histogram, strongest)
 
 
 @lean
@@ -94,7 +94,7 @@ def note(notes: Notes, n_notes: np.uint64, j: int, strength: np.float32) -> np.u
 
 @lean
 def inspect(
-    notes: Notes, n_notes: int, first_cell: int, histogram: np.ndarray, strongest: Strongest
+    notes: Notes, n_notes: int, first_place: int, histogram: np.ndarray, strongest: Strongest
 ) -> None:
     """Count the noted pairs against the cuts, and keep the strong ones."""
     held, floor, last = strongest.state[0], strongest.state[1], len(histogram) - 1
@@ -103,7 +103,7 @@ def inspect(
         own = min(find_bin(strength), last)
         strongest.below_cuts[own] += strength <= strongest.cuts[own]
         if own >= floor:
-            strongest.cells[held], strongest.strengths[held] = first_cell + notes[0][k], strength
+            strongest.places[held], strongest.strengths[held] = first_place + notes[0][k], strength
             held += 1
     strongest.state[0] = held
     if held > 2 * strongest.keep:
@@ -128,8 +128,8 @@ def _raise_floor(histogram: np.ndarray, strongest: Strongest) -> None:
     held = 0
     for k in range(strongest.state[0]):
         if find_bin(strongest.strengths[k]) >= floor:
-            strongest.cells[held], strongest.strengths[held] = (
-                strongest.cells[k],
+            strongest.places[held], strongest.strengths[held] = (
+                strongest.places[k],
                 strongest.strengths[k],
             )
             held += 1

@@ -4,27 +4,16 @@ import math
 
 import numpy as np
 
-from ooc_diffcorr.stats import scores
+from ooc_diffcorr.stats import associations
 from ooc_diffcorr.stats.compiled import compiled
 from ooc_diffcorr.stats.panel import Panel
-from ooc_diffcorr.stats.robust import pairwise_correlations
 
 
 def listed_correlations(
-    panel: Panel, first: np.ndarray, second: np.ndarray, labels: np.ndarray, method: str
+    panel: Panel, first: np.ndarray, second: np.ndarray, labels: np.ndarray, centred: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
-    """r and n, as class x pair, between the panel's genes `first` and `second`.
-
-    `method` is "pearson", "uncentred", or a robust method to apply to each pair afresh.
-    """
+    """Pearson's r and n, as class x pair, between the panel's genes `first` and `second`."""
     classes = range(int(labels.max()) + 1)
-    if method not in ("pearson", "uncentred"):
-        (slab,) = panel.slabs
-        values = panel.values(slab, np.float64)
-        found = [
-            pairwise_correlations(values[labels == c].T, first, second, method) for c in classes
-        ]
-        return np.stack([r for r, _ in found]), np.stack([n for _, n in found])
     cross = np.zeros((1, len(classes), 6, 1, len(first)))
     rows = first.astype(np.int64), second.astype(np.int64)
     for slab in panel.slabs:
@@ -34,11 +23,11 @@ def listed_correlations(
         edges = np.cumsum([0, *np.bincount(own, minlength=len(classes))])
         for c in classes:
             _add_sums(values, edges[c], edges[c + 1], *rows, cross[0, c, :, 0])
-    if method == "uncentred":
-        cross[:, :, [scores.X, scores.Y]] = 0
+    if not centred:
+        cross[:, :, [associations.X, associations.Y]] = 0
     no_terms, sizes = np.empty((1, len(classes), 3, 0)), np.zeros((1, len(classes)), np.int64)
-    sums = scores.Sums(
-        scores.CORRELATION,
+    sums = associations.Sums(
+        associations.CORRELATION,
         cross,
         cross[0, 0, :0],
         no_terms,
@@ -50,7 +39,7 @@ def listed_correlations(
         0,
     )
     r, n = np.empty((2, 1, 1, len(classes), len(first)))
-    scores.score_tile(sums, r, n)
+    associations.associate_tile(sums, r, n)
     return np.clip(r[0, 0], -1, 1), n[0, 0]
 
 

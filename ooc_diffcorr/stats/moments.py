@@ -1,11 +1,11 @@
-"""Each gene's sums within each group, and the terms that turn products into scores."""
+"""Each gene's sums within each group, and the terms that turn products into associations."""
 
 import math
 
 import numpy as np
 
+from ooc_diffcorr.stats.associations import CONSTANT, CORRELATION, FRAGILE, SCALE, SHIFT, VARIANCE
 from ooc_diffcorr.stats.compiled import compiled, lean
-from ooc_diffcorr.stats.scores import CONSTANT, CORRELATION, FRAGILE, SCALE, SHIFT, VARIANCE
 
 _RUN = 1024  # genes whose values stay in cache from one labelling to the next
 
@@ -42,7 +42,7 @@ def _add_run(values: np.ndarray, samples: np.ndarray, start: int, moments: np.nd
 def fill_terms(
     moments: np.ndarray,
     sizes: np.ndarray,
-    score: int,
+    measure: int,
     centred: bool,
     subtracted: bool,
     terms: np.ndarray,
@@ -64,7 +64,7 @@ def fill_terms(
                 shift = first[j] * to_shift
                 squares = second[j] - shift * shift
                 scale = to_covariance
-                if score <= CORRELATION:
+                if measure <= CORRELATION:
                     size[j] += second[j]
                     own = size[j] if by_subtraction else second[j]
                     varies = squares > CONSTANT * own

@@ -11,9 +11,11 @@ _MIN_PI0 = 0.1
 
 def benjamini_hochberg(pvalues: np.ndarray) -> np.ndarray:
     """Adjusted p-values. NaN is not a test: it is not counted, and stays NaN."""
-    order = np.argsort(pvalues)[: np.count_nonzero(~np.isnan(pvalues))]
-    adjusted = np.full(len(pvalues), np.nan)
-    adjusted[order] = running_minimum(pvalues[order] * len(order) / np.arange(1, len(order) + 1))
+    from statsmodels.stats.multitest import multipletests
+
+    adjusted, tested = np.full(len(pvalues), np.nan), ~np.isnan(pvalues)
+    if tested.any():
+        adjusted[tested] = multipletests(pvalues[tested], method="fdr_bh")[1]
     return adjusted
 
 

@@ -53,6 +53,11 @@ class Permutations:
         alike = np.unique(self._table, axis=1, return_counts=True)[1]
         return math.prod(math.factorial(count) for count in alike)
 
+    @property
+    def n_splits(self) -> float:
+        """How many labellings differ by more than the classes' names."""
+        return self.n_distinct / self.n_equivalent
+
     def at_most(self, count: int) -> tuple["Permutations", int]:
         """Every distinct split if there are no more than `count`, otherwise `count` random ones."""
         if self.n_distinct <= count:

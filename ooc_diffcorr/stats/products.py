@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ooc_diffcorr.stats.associations import Sums, associate_tile
 from ooc_diffcorr.stats.moments import add_moments, fill_terms
 from ooc_diffcorr.stats.panel import Panel, aligned
-from ooc_diffcorr.stats.scores import Sums, score_tile
 
 STRIPE = 256  # rows of a tile: enough to amortise BLAS's packing, few enough to stay in cache
 _TERMS_AT_ONCE = 16  # labellings x groups
@@ -23,6 +24,17 @@ _TERMS_AT_ONCE = 16  # labellings x groups
 # The left and right operand (value, square, presence) of the sums XY, X, Y, XX, YY and N.
 _OPERANDS = ((0, 0), (0, 2), (2, 0), (1, 2), (2, 1), (2, 2))
 _Tile = tuple[slice, slice]
+
+
+class GapCost(NamedTuple):
+    """What gaps multiply time and memory by."""
+
+    copies: int  # of the values: as read, and as the three operands
+    n_sums: int  # products for each pair
+
+
+def gap_cost(has_gaps: bool) -> GapCost:
+    return GapCost(4, len(_OPERANDS)) if has_gaps else GapCost(1, 1)
 
 
 def largest_last(labels: np.ndarray, like: np.ndarray) -> np.ndarray:
@@ -41,7 +53,7 @@ class Products:
 
     left: Panel
     right: Panel
-    score: int
+    measure: int
     n_groups: int
     dtype: DTypeLike = np.float32
     triangle: bool = False
@@ -64,16 +76,16 @@ class Products:
                 total = totals[number] if totals else cross[0, 0, :0]
                 row, column = (side.start for side in self._tiles[number])
                 yield Sums(
-                    self.score, cross, total, left, right, sizes, fragile, first, row, column
+                    self.measure, cross, total, left, right, sizes, fragile, first, row, column
                 )
 
     def matrix(self, groups: np.ndarray) -> np.ndarray:
-        """The scores of one labelling, as group x left gene x right gene."""
-        scores = np.empty((1, len(self.left), self.n_groups, len(self.right)), self.dtype)
+        """The associations of one labelling, as group x left gene x right gene."""
+        found = np.empty((1, len(self.left), self.n_groups, len(self.right)), self.dtype)
         for sums in self.sums(groups[None]):
-            tile = scores[:, sums.row : sums.row + sums.cross.shape[3]]
-            score_tile(sums, tile, np.empty_like(tile))
-        return scores[0].transpose(1, 0, 2)
+            tile = found[:, sums.row : sums.row + sums.cross.shape[3]]
+            associate_tile(sums, tile, np.empty_like(tile))
+        return found[0].transpose(1, 0, 2)
 
     @cached_property
     def _masked(self) -> bool:
@@ -81,7 +93,7 @@ class Products:
 
     @cached_property
     def _n_sums(self) -> int:
-        return len(_OPERANDS) if self._masked else 1
+        return gap_cost(self._masked).n_sums
 
     @cached_property
     def _tiles(self) -> list[_Tile]:
@@ -183,7 +195,7 @@ class Products:
                 for group in range(self.n_groups - 1):
                     rest = np.subtract(rest, moments[:, group], out=moments[:, -1])
             terms = aligned((len(groups), self.n_groups, 3, moments.shape[3]), self.dtype)
-            fill_terms(moments, sizes, self.score, self.centred, self.subtract, terms, fragile)
+            fill_terms(moments, sizes, self.measure, self.centred, self.subtract, terms, fragile)
             return terms
 
         left = of(0)

@@ -1,40 +1,57 @@
-"""Spearman's and the biweight midcorrelation, as scores whose plain products give r."""
+"""Ranks and biweights: recodings whose plain products give Spearman's r and the bicor."""
 
 import math
 
 import numpy as np
 
+from ooc_diffcorr.stats.associations import MIN_SAMPLES
 from ooc_diffcorr.stats.compiled import compiled, lean
-from ooc_diffcorr.stats.scores import MIN_SAMPLES
 
-# The variance of Fisher's z is this factor over (n - 3). See docs/methods.md.
-Z_VARIANCE = {"pearson": 1.0, "spearman": 1.06, "bicor": 1.0}
+Correlations = tuple[np.ndarray, np.ndarray]  # r and n
 
 
-def robust_scores(values: np.ndarray, method: str) -> np.ndarray:
-    """Centred ranks or biweight scores of each row, of about unit size. Gaps stay gaps."""
+def ranks(values: np.ndarray) -> np.ndarray:
+    """Each row's mid-ranks, spread over -1 to 1. Gaps stay gaps."""
+    return _recoded(values, as_ranks=True)
+
+
+def biweights(values: np.ndarray) -> np.ndarray:
+    """Each row's weighted distances from its median, of about unit size. Gaps stay gaps."""
+    return _recoded(values, as_ranks=False)
+
+
+def pairwise_spearman(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> Correlations:
+    """Of pairs of rows, with ranks taken afresh on the samples that they share."""
+    return _pairwise(values, first, second, as_ranks=True)
+
+
+def pairwise_bicor(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> Correlations:
+    """Of pairs of rows, with medians taken afresh on the samples that they share."""
+    return _pairwise(values, first, second, as_ranks=False)
+
+
+def _recoded(values: np.ndarray, as_ranks: bool) -> np.ndarray:
     values = np.ascontiguousarray(values)
-    scores = np.full(values.shape, np.nan)
-    _score_rows(values, np.argsort(values, axis=1), method == "spearman", scores)
-    return scores
+    out = np.full(values.shape, np.nan)
+    _recode_rows(values, np.argsort(values, axis=1), as_ranks, out)
+    return out
 
 
-def pairwise_correlations(
-    values: np.ndarray, first: np.ndarray, second: np.ndarray, method: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """r and n of pairs of rows, with ranks or medians taken afresh on the shared samples."""
+def _pairwise(
+    values: np.ndarray, first: np.ndarray, second: np.ndarray, as_ranks: bool
+) -> Correlations:
     values = np.ascontiguousarray(values)
     r, n = np.empty(len(first)), np.empty(len(first))
     rows = first.astype(np.int64), second.astype(np.int64)
-    _correlate(values, np.argsort(values, axis=1), *rows, method == "spearman", r, n)
+    _correlate(values, np.argsort(values, axis=1), *rows, as_ranks, r, n)
     return r, n
 
 
 @compiled
-def _score_rows(values: np.ndarray, order: np.ndarray, ranks: bool, scores: np.ndarray) -> None:
+def _recode_rows(values: np.ndarray, order: np.ndarray, as_ranks: bool, out: np.ndarray) -> None:
     shared, ascending = np.empty(values.shape[1], np.int64), np.empty(values.shape[1])
     for i in range(len(values)):
-        _score(values[i], order[i], values[i], ranks, shared, ascending, scores[i])
+        _recode(values[i], order[i], values[i], as_ranks, shared, ascending, out[i])
 
 
 @compiled
@@ -43,7 +60,7 @@ def _correlate(
     order: np.ndarray,
     first: np.ndarray,
     second: np.ndarray,
-    ranks: bool,
+    as_ranks: bool,
     r: np.ndarray,
     n: np.ndarray,
 ) -> None:
@@ -54,8 +71,8 @@ def _correlate(
         i, j = first[pair], second[pair]
         for k in range(width):
             x[k] = y[k] = 0
-        n[pair] = _score(values[i], order[i], values[j], ranks, shared, ascending, x)
-        _score(values[j], order[j], values[i], ranks, shared, ascending, y)
+        n[pair] = _recode(values[i], order[i], values[j], as_ranks, shared, ascending, x)
+        _recode(values[j], order[j], values[i], as_ranks, shared, ascending, y)
         xy = xx = yy = 0.0
         for k in range(width):
             xy += x[k] * y[k]
@@ -65,16 +82,16 @@ def _correlate(
 
 
 @lean
-def _score(
+def _recode(
     x: np.ndarray,
     order: np.ndarray,
     partner: np.ndarray,
-    ranks: bool,
+    as_ranks: bool,
     shared: np.ndarray,
     ascending: np.ndarray,
     out: np.ndarray,
 ) -> int:
-    """Score x on the samples that it shares with its partner, and return their number."""
+    """Recode x on the samples that it shares with its partner, and return their number."""
     count = np.uint64(0)  # unsigned indices need no check for negative ones
     for k in range(len(order)):
         sample = np.uint64(order[k])
@@ -82,7 +99,7 @@ def _score(
         count += np.uint64(not math.isnan(x[sample] + partner[sample]))
     n = np.int64(count)
     if n > 0:
-        if ranks:
+        if as_ranks:
             _to_ranks(ascending, n)
         else:
             _to_biweights(ascending, n)
@@ -120,7 +137,7 @@ def _to_biweights(ascending: np.ndarray, n: int) -> None:
         for k in range(n):
             u = (ascending[k] - median) * scale
             ascending[k] = 9 * u * max(1 - u * u, 0.0) ** 2
-    else:  # over half of the values are equal: fall back on Pearson's scores
+    else:  # over half of the values are equal: fall back on Pearson's r
         mean, spread = ascending[:n].mean(), ascending[n - 1] - ascending[0]
         for k in range(n):
             ascending[k] = (ascending[k] - mean) / spread if spread > 0 else 0.0

@@ -3,48 +3,39 @@
 import tempfile
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack, get_args
 
 import numpy as np
 import pandas as pd
 
 from ooc_diffcorr.analysis.context import Analysis, open_analysis
-from ooc_diffcorr.analysis.options import Options, check_choice, check_count
+from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.engine.progress import progress_bar
 from ooc_diffcorr.errors import DesignWarning, UserError
-from ooc_diffcorr.genes.entry import rank_genes
-from ooc_diffcorr.pairs.entry import rank_pairs
+from ooc_diffcorr.options.calibration import MOST_GENES, CalibrateOptions, TestName
+from ooc_diffcorr.options.checks import checked, only
+from ooc_diffcorr.options.describing import takes
+from ooc_diffcorr.options.shared import SharedOptions
+from ooc_diffcorr.options.types import MatrixSource
 from ooc_diffcorr.readers.entry import read
 from ooc_diffcorr.studies.calibration_scenarios import SCENARIOS, Trial, make_trial
+from ooc_diffcorr.workflow.functions import rank_genes, rank_pairs
 
 FORMS = {"default": False, "published": True}
-MOST_GENES = 2000
 _POOL = 5000  # genes read from the matrix, from which each trial draws
 
 
-def calibrate(
-    data: Any,
-    by: str,
-    *,
-    replicates: int = 100,
-    n_genes: int = 300,
-    scenarios: Sequence[str] = tuple(SCENARIOS),
-    tests: Sequence[str] = ("pairs", "genes"),
-    **keywords: Any,
-) -> pd.DataFrame:
+@takes(CalibrateOptions)
+def calibrate(data: MatrixSource, by: str, **keywords: Unpack[CalibrateOptions]) -> pd.DataFrame:
     """Error rates and power, by scenario, test and form, on random subsets of the genes.
 
     Labels are shuffled first, so that only what a scenario plants is true. Of several classes
-    the two largest are used. Other keywords are the shared options that choose and transform
-    values, `method`, `seed` and `workers`.
+    the two largest are used.
     """
-    check_count("replicates", replicates, 1)
-    check_count("n_genes", n_genes, 20, MOST_GENES)
-    for name in scenarios:
-        check_choice("scenario", name, SCENARIOS)
-    for name in tests:
-        check_choice("test", name, ("pairs", "genes"))
-    options = Options.of(by, keywords)
+    chosen = checked(CalibrateOptions, keywords)
+    replicates, n_genes = chosen["replicates"], chosen["n_genes"]
+    scenarios, tests = chosen["scenarios"] or SCENARIOS, chosen["tests"] or get_args(TestName)
+    options = Options.of(by, only(SharedOptions, chosen))
     if options.strata or options.unit:
         raise UserError("The calibration study shuffles single samples. Leave out strata and unit.")
     with open_analysis(data, options) as analysis:
@@ -65,7 +56,7 @@ def calibrate(
 def _pool(analysis: Analysis) -> tuple[np.ndarray, np.ndarray]:
     """Analysed values of a random set of genes in the two largest classes, and their sizes."""
     design, rng = analysis.design, np.random.default_rng(analysis.options.seed)
-    values = analysis.values(np.sort(rng.permutation(analysis.data.store.n_genes)[:_POOL]), 500)
+    values = analysis.table_of(np.sort(rng.permutation(analysis.data.store.n_genes)[:_POOL]), 500)
     if len(values) < 20:
         raise UserError(
             f"Only {len(values)} genes can be tested, and the study needs 20. Give more."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ooc_diffcorr.analysis.options import check_count
+from ooc_diffcorr.options.checks import check_count
 from ooc_diffcorr.studies.models import MAX_SAMPLES, Draw, differing_pairs, factor_model
 
 _N_GENES, _N_MODULES, _MODULE_SIZE = 600, 12, 20

@@ -12,18 +12,17 @@ from ooc_diffcorr.clustering import kernel
 from ooc_diffcorr.clustering.algorithms import (
     ALGORITHMS,
     Clusterer,
-    correlations,
     distances_of,
     recovered,
 )
-from ooc_diffcorr.clustering.entry import compare_clusterings
 from ooc_diffcorr.clustering.result import POOLED, ClusteringResult
 from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.dataset import Dataset
 from ooc_diffcorr.matrix.design import make_design
-from ooc_diffcorr.pairs.entry import rank_pairs
 from ooc_diffcorr.pairs.result import PairResult
+from ooc_diffcorr.stats.methods import PEARSON
 from ooc_diffcorr.studies import models, published
+from ooc_diffcorr.workflow.functions import compare_clusterings, rank_pairs
 
 RHOS = (0.9, 0.8, 0.7, 0.6, 0.5)
 CONDITIONS = (POOLED, "control", "treatment")
@@ -60,7 +59,7 @@ def _replicate(rng: np.random.Generator, rho: float) -> np.ndarray:
     clusterer = Clusterer(ALGORITHMS, (truth.max() + 1,), int(rng.integers(2**32)))
     found = []
     for values in (np.hstack(parts), *parts):
-        distances = distances_of(correlations(values))
+        distances = distances_of(PEARSON.correlations(values))
         labels = clusterer.labels(distances)
         index1 = [recovered(row, truth) for row in labels]
         found.append(np.column_stack([index1, kernel.looseness(distances, labels)]))

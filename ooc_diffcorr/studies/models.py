@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ooc_diffcorr.analysis.options import check_count, check_number
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.expression import Expression
+from ooc_diffcorr.options.checks import check_count, check_number
 from ooc_diffcorr.readers.entry import read
 from ooc_diffcorr.stats import rows
 from ooc_diffcorr.stats.standardising import varies

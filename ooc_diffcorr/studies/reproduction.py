@@ -51,7 +51,7 @@ def reproduce(
     **engine: Any,
 ) -> list[str]:
     """Run what the data allow, write it into a folder, and return the files' names."""
-    Options(by, seed=seed, **engine)  # bad input is refused before minutes of work
+    Options.of(by, engine | {"seed": seed})  # bad input is refused before minutes of work
     folder.check_writable(target, FILE_NAMES)
     if dlbcl is not None:
         first_paper.Lymphoma.check(dlbcl, by)

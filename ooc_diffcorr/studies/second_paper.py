@@ -8,20 +8,25 @@ import numpy as np
 import pandas as pd
 
 from ooc_diffcorr.engine.progress import progress_bar
-from ooc_diffcorr.genes.entry import rank_genes
 from ooc_diffcorr.matrix.dataset import Dataset
+from ooc_diffcorr.options.genes import ScoreName
+from ooc_diffcorr.options.simulation import ModelName
 from ooc_diffcorr.readers.entry import read
 from ooc_diffcorr.studies import published
 from ooc_diffcorr.studies.simulations import Simulation, simulate
+from ooc_diffcorr.workflow.functions import rank_genes
 
-EFFECTS = {"simu1": (0.01, 0.02, 0.03, 0.04), "simu2": (0.04, 0.08, 0.12, 0.16)}
-_SCORES = {"CV": "correlation", "COV": "covariance"}
+EFFECTS: dict[ModelName, tuple[float, ...]] = {
+    "simu1": (0.01, 0.02, 0.03, 0.04),
+    "simu2": (0.04, 0.08, 0.12, 0.16),
+}
+_SCORES: dict[str, ScoreName] = {"CV": "correlation", "COV": "covariance"}
 _CURVE_GENES = 500
 _KEYS = ["simulation", "effect", "count", "method"]
 
 
 def simulated_table(
-    name: str, replicates: int, permutations: int, seed: int, engine: dict[str, Any]
+    name: ModelName, replicates: int, permutations: int, seed: int, engine: dict[str, Any]
 ) -> pd.DataFrame:
     """True and false positives of every method in SIMU1 or SIMU2: Tables 1 to 3."""
     runs, rows = list(product(EFFECTS[name], range(replicates))), []

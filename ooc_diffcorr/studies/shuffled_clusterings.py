@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ooc_diffcorr.clustering.entry import compare_clusterings
 from ooc_diffcorr.clustering.result import LEVEL, POOLED
 from ooc_diffcorr.engine.progress import progress_bar
 from ooc_diffcorr.matrix.dataset import Dataset
+from ooc_diffcorr.workflow.functions import compare_clusterings
 
 _GENES, _DRAWS = 400, 199
 

@@ -3,16 +3,18 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from ooc_diffcorr import files
 from ooc_diffcorr.analysis import folder
-from ooc_diffcorr.analysis.options import check_choice, check_count
 from ooc_diffcorr.analysis.results import tsv_writer
 from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.options.checks import check_choice, check_count, checked
+from ooc_diffcorr.options.describing import takes
+from ooc_diffcorr.options.simulation import ModelName, SimulateOptions
 from ooc_diffcorr.studies import demo, models
 
 _MODELS: dict[str, Callable[..., models.Draw]] = {
@@ -64,17 +66,13 @@ class Simulation:
         )
 
 
-def simulate(name: str, seed: int = 0, **parameters: Any) -> Simulation:
-    """Draw one data set of two classes. The parameters, with their defaults:
-
-    demo: n_samples=60 (in each class, here and below).
-    clustering: rho=0.9, n_samples=25, n_clusters=3, cluster_size=5.
-    simu1: effect=0.02, the fall in correlation; n_genes=708, n_changed=100, n_samples=80.
-    simu2: effect=0.08, the rise in standard deviation; the sizes of simu1.
-    simu3: data, any real matrix of log values; n_genes=708; the keywords of `read`.
-    """
-    check_choice("simulation", name, _MODELS)
+@takes(SimulateOptions)
+def simulate(name: ModelName, seed: int = 0, **options: Unpack[SimulateOptions]) -> Simulation:
+    """Draw one data set of two classes, by the model `name`, from random numbers with `seed`."""
+    check_choice("name", name, _MODELS)
     check_count("seed", seed, 0)
+    checked(SimulateOptions, options)
+    parameters = {key: value for key, value in options.items() if value is not None}
     model, rng = _MODELS[name], np.random.default_rng(seed)
     signature = inspect.signature(model)
     try:

@@ -5,8 +5,9 @@ from typing import Any
 from ooc_diffcorr import files
 from ooc_diffcorr.analysis.results import SUMMARY, Result, find_summary
 from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.report.contents import KINDS, Contents
-from ooc_diffcorr.workflow.result import RUN, RunResult, result_class
+from ooc_diffcorr.kinds import KINDS, STEPS
+from ooc_diffcorr.report.contents import Contents
+from ooc_diffcorr.workflow.result import RUN, RunResult
 
 
 def read_result(folder: files.Location) -> Any:
@@ -14,10 +15,10 @@ def read_result(folder: files.Location) -> Any:
     url = files.absolute(folder)
     summary = _whole(url, (*KINDS, RUN))
     if summary["kind"] != RUN:
-        return result_class(summary["kind"]).load(url, summary)
+        return KINDS[summary["kind"]].result.load(url, summary)
     run = RunResult(notes=list(summary["notes"]))
     for kind, digest in summary["parts"].items():
-        if kind in KINDS and kind != "enrichment":
+        if kind in STEPS:
             setattr(run, kind, _part_of_run(url, kind, digest))
     return _with_enrichment(run, url)
 
@@ -47,14 +48,14 @@ def _part_of_run(url: str, kind: str, digest: str) -> Result:
             f"{url}/{kind} was replaced after the run, so {url} no longer holds one analysis. "
             "Name a subfolder on its own, or repeat `run`, which reuses finished work."
         )
-    return result_class(kind).load(f"{url}/{kind}", summary)
+    return KINDS[kind].result.load(f"{url}/{kind}", summary)
 
 
 def _with_enrichment(contents: Contents, url: str) -> Contents:
     """`enrich` adds its subfolder later, and that may outlive the result it was made from."""
     summary = find_summary(f"{url}/enrichment")
     if summary is not None and summary["kind"] == "enrichment":
-        found: Any = result_class("enrichment").load(f"{url}/enrichment", summary)
+        found: Any = KINDS["enrichment"].result.load(f"{url}/enrichment", summary)
         if all(_is_current(contents, found, query) for query in summary["queries"]):
             contents.enrichment = found
         else:

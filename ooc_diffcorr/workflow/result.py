@@ -6,7 +6,6 @@ new parts is never taken for a whole run.
 
 import json
 from html import escape
-from importlib import import_module
 
 from ooc_diffcorr import files
 from ooc_diffcorr.analysis import folder
@@ -19,20 +18,10 @@ from ooc_diffcorr.analysis.results import (
     find_summary,
 )
 from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.report.contents import KINDS, Contents
+from ooc_diffcorr.kinds import KINDS
+from ooc_diffcorr.report.contents import Contents
 
 RUN = "run"
-_CLASSES = {
-    "pairs": "PairResult",
-    "genes": "GeneResult",
-    "clustering": "ClusteringResult",
-    "enrichment": "EnrichmentResult",
-}
-
-
-def result_class(kind: str) -> type[Result]:
-    found: type[Result] = getattr(import_module(f"ooc_diffcorr.{kind}.result"), _CLASSES[kind])
-    return found
 
 
 class RunResult(Contents):
@@ -53,7 +42,7 @@ class RunResult(Contents):
                 "Choose another output folder for the run."
             )
         for kind in KINDS:
-            result_class(kind).check_target(f"{url}/{kind}")
+            KINDS[kind].result.check_target(f"{url}/{kind}")
 
     def write(self, target: files.Location) -> None:
         """Save each result in a subfolder, and report.html. An earlier run is replaced whole."""
@@ -89,4 +78,4 @@ def _replace(url: str, kind: str, part: Result | None) -> None:
     if part is not None:
         part.write(url)
     elif fs.exists(path):
-        folder.write_files(url, {}, [SUMMARY, *result_class(kind).file_names, *EXPORTS])
+        folder.write_files(url, {}, [SUMMARY, *KINDS[kind].result.file_names, *EXPORTS])

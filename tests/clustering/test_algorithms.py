@@ -10,10 +10,10 @@ from ooc_diffcorr.clustering import kernel
 from ooc_diffcorr.clustering.algorithms import (
     ALGORITHMS,
     Clusterer,
-    correlations,
     distances_of,
     recovered,
 )
+from ooc_diffcorr.stats.methods import METHODS
 
 KS = (2, 3, 5, 10)
 
@@ -94,4 +94,4 @@ def test_correlations_equal_pandas(method, gaps):
     expected = 1 - pd.DataFrame(values.T).corr(method).abs().fillna(0).to_numpy()
     expected[3] = expected[:, 3] = 1
     np.fill_diagonal(expected, 0)
-    assert distances_of(correlations(values, method)) == pytest.approx(expected, abs=1e-9)
+    assert distances_of(METHODS[method].correlations(values)) == pytest.approx(expected, abs=1e-9)

@@ -89,7 +89,7 @@ def test_a_gene_list_gets_the_papers_bootstrap():
 def test_permuted_top_pairs_equal_numpy(block_size):
     values, samples = noise(2, 50)
     values.iloc[7] = 1.5  # left out, which shifts every later gene's number
-    options = Options("class", samples, center="mean", block_size=block_size)
+    options = Options.of("class", {"samples": samples, "center": "mean", "block_size": block_size})
     with open_analysis(values, options) as analysis:
         found = permuted_top_pairs(analysis, 6, 25)
         labellings, kept = analysis.design.permutations(0).draw(0, 25), np.delete(range(50), 7)
@@ -102,7 +102,9 @@ def test_permuted_top_pairs_with_gaps_three_classes_and_many_ties():
     values, samples = noise(8, 4, (12, 12, 12))
     values.iloc[0, :3] = np.nan
     values = values.iloc[np.arange(100) % 4].set_axis([f"g{i}" for i in range(100)])
-    with open_analysis(values, Options("class", samples, center="mean")) as analysis:
+    with open_analysis(
+        values, Options.of("class", {"samples": samples, "center": "mean"})
+    ) as analysis:
         found = permuted_top_pairs(analysis, 3, 4)
         labellings = analysis.design.permutations(0).draw(0, 4)
     x = values.T - values.T.groupby(samples["class"]).transform("mean")

@@ -4,7 +4,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 import ooc_diffcorr as odc
-from ooc_diffcorr.stats.robust import Z_VARIANCE
+from ooc_diffcorr.stats.methods import METHODS
 from tests import plain
 
 
@@ -33,7 +33,7 @@ def test_robust_correlations_with_ties_and_gaps(correlate, gaps, block_size):
     matrix.iloc[6, 2] = 500
     method = correlate.__name__
     expected = plain.pair_table(
-        matrix.to_numpy(), plain.codes(sheet), correlate, Z_VARIANCE[method]
+        matrix.to_numpy(), plain.codes(sheet), correlate, METHODS[method].z_variance
     )
     found = plain.all_pairs(matrix, sheet, method=method, block_size=block_size, null="permutation")
     plain.assert_same_pairs(found, expected)

@@ -6,8 +6,8 @@ from click.testing import CliRunner
 from scipy.stats import false_discovery_control, fisher_exact
 
 import ooc_diffcorr as odc
+from ooc_diffcorr.analysis.gene_sets import read_gene_sets
 from ooc_diffcorr.cli.main import main
-from ooc_diffcorr.enrichment.gene_sets import read_gene_sets
 
 SYMBOLS = [f"G{i}" for i in range(100)]
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 import ooc_diffcorr as odc
 from ooc_diffcorr.pairs import scanning
-from ooc_diffcorr.pairs.statistic import Statistic
+from ooc_diffcorr.pairs.statistic import statistic_for
 from ooc_diffcorr.stats.multiple_testing import spline_weights
 from ooc_diffcorr.stats.panel import Panel
 from tests import plain
@@ -80,7 +80,7 @@ def test_streamed_samples_equal_resident_ones(gaps, n_left):
     )
     slabs, statistic, tails = (
         [slice(0, 20), slice(20, 64), slice(64, 71)],
-        Statistic((0, 0), 71),
+        statistic_for((0, 0), 71),
         [],
     )
     for streamed in (False, True):

@@ -122,7 +122,7 @@ def test_two_genes():
 
 def test_one_permutation():
     matrix, sheet = plain.dataset(12, flipped=1)
-    with pytest.warns(odc.DesignWarning, match="no fewer than 20 pairs"):
+    with pytest.warns(odc.DesignWarning, match="Use at least 20,"):
         table = plain.all_pairs(matrix, sheet, null="permutation", permutations=1)
     assert (table["fdr"] >= 1 / 66).all() and (table["fdr"] <= 1).all()
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from ooc_diffcorr.pairs import scanning
-from ooc_diffcorr.pairs.statistic import Statistic
+from ooc_diffcorr.pairs.statistic import statistic_for
 from ooc_diffcorr.stats.histogram import lower_edge
 from ooc_diffcorr.stats.panel import Panel
 from tests import plain
@@ -41,7 +41,7 @@ def assert_counts_up_to(found, strengths, limits):
 def test_histogram_cuts_and_kept_cells(sizes, width, keep):
     shape = (420, 420, sizes, True) if width == "triangle" else (90, width, sizes)
     left, right, labels, strengths = block(*shape)
-    statistic = Statistic((0,) * len(sizes), sum(sizes))
+    statistic = statistic_for((0,) * len(sizes), sum(sizes))
     found = scanning.scan(left, right, labels, statistic, keep).arrays()
 
     histogram = found["histogram"]
@@ -50,7 +50,7 @@ def test_histogram_cuts_and_kept_cells(sizes, width, keep):
     cuts = np.sqrt(stats.chi2.isf(np.arange(1, 20) / 20, len(sizes) - 1))
     assert_counts_up_to(found["large_pvalues"], strengths, cuts)
 
-    (floor,), cells = found["floor"], found["cells"]
+    (floor,), cells = found["floor"], found["places"]
     assert len(set(cells)) == len(cells) == histogram[floor:].sum()
     assert min(keep // 2, histogram.sum()) <= len(cells) <= 2 * keep
     assert found["strengths"].min() >= lower_edge(floor) - ROUNDING
@@ -63,6 +63,6 @@ def test_a_perfect_pair_is_seen_anywhere_in_a_row_but_not_on_the_diagonal(column
     values, labels = matrix.to_numpy().copy(), plain.codes(sheet).astype(np.int8)
     values[column, labels == 1] = -2 * values[0, labels == 1]
     panel = Panel.of(plain.centred_by_class(values, labels))
-    found = scanning.scan(panel, panel, labels, Statistic((0, 0), 45), keep=50).arrays()
-    assert found["cells"][found["strengths"].argmax()] == column
+    found = scanning.scan(panel, panel, labels, statistic_for((0, 0), 45), keep=50).arrays()
+    assert found["places"][found["strengths"].argmax()] == column
     assert found["perfect"].sum() == found["perfect"][len(found["histogram"]) - 1] == 1

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from scipy.cluster import hierarchy
 
 from ooc_diffcorr.analysis.results import Result
-from ooc_diffcorr.clustering.algorithms import correlations
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.report.contents import Contents, part
 from ooc_diffcorr.report.plots import style
@@ -36,7 +35,7 @@ def pair(
     values, method = analysed_values(data, names, by, keywords)
     ax, handles = style.one_axes(ax, (5.6, 4.8)), []
     for number, (name, own) in enumerate(by_class(values.loc[names]).items()):
-        r = correlations(own.to_numpy(copy=True), method)[0, 1]
+        r = method.correlations(own.to_numpy(copy=True))[0, 1]
         x, y = own.dropna(axis=1).to_numpy()
         label = f"{style.literal(name, 20)}: r = {r:.2f}, n = {len(x):,}"
         look: dict[str, Any] = {"color": style.colour(number), "marker": style.marker(number)}
@@ -63,8 +62,7 @@ def heatmaps(
     """
     values, method = analysed_values(data, _genes(data, genes), by, keywords)
     matrices = {
-        name: correlations(own.to_numpy(copy=True), method)
-        for name, own in by_class(values).items()
+        name: method.correlations(own.to_numpy(copy=True)) for name, own in by_class(values).items()
     }
     order = _order(np.nan_to_num(np.hstack(list(matrices.values()))))
     panels = style.several_axes(axes, len(matrices), (5.4, 5), columns=2)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
-from ooc_diffcorr.analysis.options import check_count
+from ooc_diffcorr.options.checks import check_count
 from ooc_diffcorr.report.contents import part
 from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.sources import chosen

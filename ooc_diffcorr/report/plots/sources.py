@@ -10,6 +10,7 @@ from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.analysis.results import Result
 from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.report.contents import Contents, part
+from ooc_diffcorr.stats.methods import METHODS, Method
 
 
 def chosen(genes: Iterable[str] | str, known: Iterable[str], where: str) -> list[str]:
@@ -24,7 +25,7 @@ def chosen(genes: Iterable[str] | str, known: Iterable[str], where: str) -> list
 
 def analysed_values(
     source: Any, genes: Iterable[str], by: str | None, keywords: dict[str, Any]
-) -> tuple[pd.DataFrame, str]:
+) -> tuple[pd.DataFrame, Method]:
     """Genes x (class, sample) as the tests see them, and the kind of correlation."""
     if isinstance(source, Result | Contents):
         pairs = part(source, "pairs")
@@ -32,15 +33,15 @@ def analysed_values(
             raise UserError("A result has its classes and options already. Pass only the genes.")
         where = "among the top pairs that a result keeps. Pass the data and `by` instead"
         names = chosen(genes, pairs.values.index, where)
-        return pairs.values.loc[names], pairs.summary["parameters"]["method"]
+        return pairs.values.loc[names], METHODS[pairs.summary["parameters"]["method"]]
     if by is None:
         raise UserError("Name the sample column that holds the classes, with `by`.")
     with open_analysis(source, Options.of(by, keywords)) as analysis:
         known = analysis.data.genes
         names = chosen(genes, known, f"in the data, whose ids look like {listing(known, 3)}")
-        values = analysis.values(known.get_indexer(names))
+        values = analysis.table_of(known.get_indexer(names))
     chosen(names, values.index, "testable (constant, hardly expressed, or with too many gaps)")
-    return values, analysis.options.method
+    return values, analysis.method
 
 
 def by_class(values: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -1,7 +1,7 @@
-"""From sums of products to association scores, one row of gene pairs at a time.
+"""From sums of products to associations, one row of gene pairs at a time.
 
-Both tests' kernels call `score_row`, so that a row is scored and used while it is in the
-processor's cache. An untestable pair scores NaN. The code serves float32 and float64 alike;
+Both tests' kernels call `associate_row`, so that a row is made and used while it is in the
+processor's cache. An untestable pair gives NaN. The code serves float32 and float64 alike;
 where float32 cannot be trusted it reports doubt, and the caller repeats the work in float64.
 """
 
@@ -30,9 +30,9 @@ SCALE, SHIFT, VARIANCE = range(3)
 
 
 class Sums(NamedTuple):
-    """What is needed to score a tile of pairs, in each group of each labelling."""
+    """What the associations of a tile of pairs follow from, in each group of each labelling."""
 
-    score: int
+    measure: int
     cross: np.ndarray  # labelling x group x sum x row x column; the last group may be absent...
     total: np.ndarray  # sum x row x column: ...and is then this total minus the others
     left: np.ndarray  # labelling x group x term x gene, for complete data
@@ -42,6 +42,11 @@ class Sums(NamedTuple):
     labelling: int  # where this tile starts among the labellings, the left and the right genes
     row: int
     column: int
+
+
+def fisher_z(r: np.ndarray) -> np.ndarray:
+    """atanh(r), kept finite by the clip."""
+    return np.arctanh(np.clip(r, -R_CLIP, R_CLIP))
 
 
 def _half_log_ratio(above: Any, below: Any) -> Any:
@@ -81,7 +86,7 @@ def _root(square: Any, zero: Any) -> Any:
 
 @compiled
 def workspace(sums: Sums) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Room for one row: each group's scores and sample counts, and the last group's sums."""
+    """Room for one row: each group's associations and sample counts, and the last group's sums."""
     n_groups, n_sums, width = sums.sizes.shape[1], sums.cross.shape[2], sums.cross.shape[4]
     dtype = sums.cross.dtype
     return (
@@ -92,19 +97,19 @@ def workspace(sums: Sums) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @lean
-def score_row(
-    sums: Sums, labelling: int, i: int, scores: np.ndarray, counts: np.ndarray, own: np.ndarray
+def associate_row(
+    sums: Sums, labelling: int, i: int, out: np.ndarray, counts: np.ndarray, own: np.ndarray
 ) -> bool:
-    """Fill `scores`, and with gaps `counts`, for row i. True means: repeat this in float64."""
+    """Fill `out`, and with gaps `counts`, for row i. True means: repeat this in float64."""
     doubt = sums.fragile[labelling]
-    for group in range(scores.shape[0]):
-        out = scores[group]
+    for group in range(out.shape[0]):
+        row = out[group]
         direct = group < sums.cross.shape[1]
         if own.shape[0] == 1:
             xy = sums.cross[labelling, group, XY, i] if direct else own[XY]
             if not direct:
                 _remainder(sums, labelling, i, own)
-            _score_complete(sums, labelling, group, i, xy, out)
+            _associate_complete(sums, labelling, group, i, xy, row)
         else:
             if direct:
                 for which in range(6):
@@ -113,11 +118,11 @@ def score_row(
             else:
                 _remainder(sums, labelling, i, own)
                 size_x, size_y = sums.total[XX, i], sums.total[YY, i]
-            doubt |= _score_with_gaps(sums.score, own, size_x, size_y, out)
+            doubt |= _associate_with_gaps(sums.measure, own, size_x, size_y, row)
             _copy(own[N], counts[group])
-        if sums.score == FISHER_Z:
-            _to_fisher_z(out)
-    return doubt and scores.itemsize == 4
+        if sums.measure == FISHER_Z:
+            _to_fisher_z(row)
+    return doubt and out.itemsize == 4
 
 
 @compiled
@@ -163,11 +168,11 @@ def _squared_distance(xy: Any, terms: tuple, j: int) -> Any:
 
 
 @lean
-def _score_complete(
+def _associate_complete(
     sums: Sums, labelling: int, group: int, i: int, xy: np.ndarray, out: np.ndarray
 ) -> None:
     terms = _terms(sums, labelling, group, i, 0)
-    if sums.score == DISTANCE:
+    if sums.measure == DISTANCE:
         for j in range(out.size):
             out[j] = _root(_squared_distance(xy[j], terms, j), out.dtype.type(0))
     else:
@@ -207,11 +212,11 @@ def square(difference: Any, zero: Any) -> Any:
 
 
 @inlined
-def _squared_difference(score: int, rows: tuple, j: int) -> Any:
+def _squared_difference(measure: int, rows: tuple, j: int) -> Any:
     (xy, rest, taken, (first, second)), zero = rows, rows[0].dtype.type(0)
-    if score == FISHER_Z:
+    if measure == FISHER_Z:
         return square(fisher_difference(rows, j)[0], zero)
-    if score == DISTANCE:
+    if measure == DISTANCE:
         a = _root(_squared_distance(xy[j], first, j), zero)
         b = _root(_squared_distance(rest[j] - taken * xy[j], second, j), zero)
     else:
@@ -220,38 +225,38 @@ def _squared_difference(score: int, rows: tuple, j: int) -> Any:
 
 
 @inlined
-def _fill_squares(score: int, rows: tuple, out: np.ndarray) -> Any:
+def _fill_squares(measure: int, rows: tuple, out: np.ndarray) -> Any:
     half, total = np.uint64(out.size // 2), out.dtype.type(0)
     for j in range(half):  # memory serves the two halves at once faster than one after the other
-        a, b = _squared_difference(score, rows, j), _squared_difference(score, rows, half + j)
+        a, b = _squared_difference(measure, rows, j), _squared_difference(measure, rows, half + j)
         out[j], out[half + j] = a, b
         total += a + b
     if out.size % 2:
-        out[-1] = _squared_difference(score, rows, out.size - 1)
+        out[-1] = _squared_difference(measure, rows, out.size - 1)
         total += out[-1]
     return total
 
 
 @lean
 def squared_differences(sums: Sums, labelling: int, i: int, out: np.ndarray) -> Any:
-    """(first score - second)² for row i of two groups without gaps, and their sum, in one pass."""
+    """The squared change in each association of row i, for two groups without gaps; their sum."""
     rows = two_rows(sums, labelling, i, 0)
-    if sums.score == DISTANCE:  # a constant score gives each its own vector loop
+    if sums.measure == DISTANCE:  # a constant measure gives each its own vector loop
         return _fill_squares(DISTANCE, rows, out)
-    if sums.score == FISHER_Z:
+    if sums.measure == FISHER_Z:
         return _fill_squares(FISHER_Z, rows, out)
     return _fill_squares(COVARIANCE, rows, out)
 
 
 @lean
-def _score_with_gaps(
-    score: int, own: np.ndarray, size_x: np.ndarray, size_y: np.ndarray, out: np.ndarray
+def _associate_with_gaps(
+    measure: int, own: np.ndarray, size_x: np.ndarray, size_y: np.ndarray, out: np.ndarray
 ) -> bool:
     real = out.dtype.type
     xy, x, y, xx, yy, n = own[XY], own[X], own[Y], own[XX], own[YY], own[N]
-    if score > CORRELATION:
+    if measure > CORRELATION:
         for j in range(out.size):
-            if score == COVARIANCE:
+            if measure == COVARIANCE:
                 value = (xy[j] - x[j] * y[j] / n[j]) / (n[j] - real(1))
             else:
                 square = xx[j] + yy[j] - real(2) * xy[j] - (x[j] - y[j]) * (x[j] - y[j]) / n[j]
@@ -283,9 +288,9 @@ def _to_fisher_z(row: np.ndarray) -> None:
 
 
 @compiled
-def score_tile(sums: Sums, scores: np.ndarray, counts: np.ndarray) -> None:
-    """Score a whole float64 tile into arrays of labelling x row x group x column."""
+def associate_tile(sums: Sums, out: np.ndarray, counts: np.ndarray) -> None:
+    """A whole float64 tile's associations, into arrays of labelling x row x group x column."""
     own = workspace(sums)[2]
-    for labelling in range(scores.shape[0]):
-        for i in range(scores.shape[1]):
-            score_row(sums, labelling, i, scores[labelling, i], counts[labelling, i], own)
+    for labelling in range(out.shape[0]):
+        for i in range(out.shape[1]):
+            associate_row(sums, labelling, i, out[labelling, i], counts[labelling, i], own)

@@ -1,22 +1,19 @@
 """Gene sets, from GMT files or a mapping."""
 
 import os
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
 
 from ooc_diffcorr import files
 from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.options.types import GeneSets
 from ooc_diffcorr.readers import text
 from ooc_diffcorr.readers.lists import read_gene_list
 
 
-def read_gene_sets(source: Any) -> dict[str, frozenset[str]]:
+def read_gene_sets(source: GeneSets) -> dict[str, frozenset[str]]:
     """Name -> ids, from a mapping, a GMT file or several GMT files."""
-    if isinstance(source, Mapping):
-        found = [(str(name), _members(name, genes)) for name, genes in source.items()]
-    else:
-        locations = [source] if isinstance(source, str | os.PathLike) else source
-        found = [entry for location in locations for entry in _read_gmt(location)]
+    sources = [source] if isinstance(source, str | os.PathLike | Mapping) else source
+    found = [entry for one in sources for entry in _entries(one)]
     sets: dict[str, frozenset[str]] = {}
     for name, genes in found:
         if sets.setdefault(name, genes) != genes:
@@ -29,7 +26,15 @@ def read_gene_sets(source: Any) -> dict[str, frozenset[str]]:
     return sets
 
 
-def _members(name: object, genes: Any) -> frozenset[str]:
+def _entries(
+    source: files.Location | Mapping[str, Iterable[str]],
+) -> Iterable[tuple[str, frozenset[str]]]:
+    if isinstance(source, Mapping):
+        return [(str(name), _members(name, genes)) for name, genes in source.items()]
+    return _read_gmt(source)
+
+
+def _members(name: object, genes: Iterable[str]) -> frozenset[str]:
     if isinstance(genes, str):
         raise UserError(f"The gene set {name!r} is one piece of text. Give a list of ids.")
     return frozenset(read_gene_list(list(genes)))

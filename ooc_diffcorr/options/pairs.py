@@ -1,0 +1,46 @@
+"""The options of the pair test."""
+
+from typing import Annotated, Literal, TypedDict
+
+from ooc_diffcorr.options.declaration import Option
+from ooc_diffcorr.options.shared import SharedOptions
+from ooc_diffcorr.options.types import GeneList, PairList
+
+PairNull = Literal["permutation", "normal"]
+FdrPermutations = Annotated[
+    int | None,
+    Option("Label permutations behind the pairs' FDR.", otherwise="2.5 / fdr", least=1),
+]
+
+
+class PairOptionsOfRun(TypedDict, total=False):
+    """Those that `run` takes under the same names."""
+
+    null: Annotated[
+        PairNull | None,
+        Option("The pairs' null; 'normal' is the paper's q-value.", otherwise="permutation"),
+    ]
+    fdr: Annotated[
+        float, Option("False discovery rate at which pairs are significant.", 0.05, above=0, most=1)
+    ]
+    top: Annotated[int, Option("List at least this many pairs.", 1000, least=1)]
+    pair_permutations: Annotated[
+        int, Option("Also give each top pair a p-value from this many permutations.", 0)
+    ]
+
+
+class PairOptions(PairOptionsOfRun, total=False):
+    permutations: FdrPermutations
+    genes: Annotated[
+        GeneList | None, Option("Test only the pairs among these genes.", metavar="FILE")
+    ]
+    against: Annotated[
+        GeneList | None,
+        Option("Test `genes` against these genes instead, or 'all'.", metavar="FILE_OR_all"),
+    ]
+    pairs: Annotated[PairList | None, Option("Test only these pairs, one a row.", metavar="FILE")]
+    modules: Annotated[bool, Option("Also find communities among the significant pairs.", False)]
+
+
+class RankPairsOptions(PairOptions, SharedOptions, total=False):
+    pass

@@ -1,0 +1,3 @@
+"""`odc.pl`: the report's figures. Each takes matplotlib axes, or makes them, and returns them."""
+
+from ooc_diffcorr.report.plots import *  # noqa: F403

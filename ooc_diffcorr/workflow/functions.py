@@ -1,0 +1,128 @@
+"""The public functions that analyse. A kind's code is imported only when it is called."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, Unpack, overload
+
+from ooc_diffcorr.analysis.estimate import Estimate
+from ooc_diffcorr.analysis.results import Result
+from ooc_diffcorr.kinds import KINDS
+from ooc_diffcorr.options.checks import checked
+from ooc_diffcorr.options.clustering import CompareClusteringsOptions
+from ooc_diffcorr.options.describing import takes
+from ooc_diffcorr.options.enrichment import EnrichOptions
+from ooc_diffcorr.options.genes import RankGenesOptions
+from ooc_diffcorr.options.pairs import RankPairsOptions
+from ooc_diffcorr.options.run import RunOptions
+from ooc_diffcorr.options.types import GeneSets, MatrixSource
+from ooc_diffcorr.report.contents import Contents
+from ooc_diffcorr.workflow.requests import Request
+from ooc_diffcorr.workflow.result import RunResult
+from ooc_diffcorr.workflow.running import RunEstimate, run_all, run_one
+
+if TYPE_CHECKING:
+    from ooc_diffcorr.clustering.result import ClusteringResult
+    from ooc_diffcorr.enrichment.result import EnrichmentResult
+    from ooc_diffcorr.genes.result import GeneResult
+    from ooc_diffcorr.pairs.result import PairResult
+
+
+@overload
+def rank_pairs(
+    data: MatrixSource,
+    by: str,
+    *,
+    dry_run: Literal[False] = ...,
+    **options: Unpack[RankPairsOptions],
+) -> PairResult: ...
+@overload
+def rank_pairs(
+    data: MatrixSource, by: str, *, dry_run: Literal[True], **options: Unpack[RankPairsOptions]
+) -> Estimate: ...
+@takes(RankPairsOptions)
+def rank_pairs(
+    data: MatrixSource, by: str, *, dry_run: bool = False, **options: Unpack[RankPairsOptions]
+) -> PairResult | Estimate:
+    """Test every pair of genes for a correlation that differs between classes."""
+    return run_one(KINDS["pairs"], data, Request.of(RankPairsOptions, by, options), dry_run)
+
+
+@overload
+def rank_genes(
+    data: MatrixSource,
+    by: str,
+    *,
+    dry_run: Literal[False] = ...,
+    **options: Unpack[RankGenesOptions],
+) -> GeneResult: ...
+@overload
+def rank_genes(
+    data: MatrixSource, by: str, *, dry_run: Literal[True], **options: Unpack[RankGenesOptions]
+) -> Estimate: ...
+@takes(RankGenesOptions)
+def rank_genes(
+    data: MatrixSource, by: str, *, dry_run: bool = False, **options: Unpack[RankGenesOptions]
+) -> GeneResult | Estimate:
+    """Test every gene for associations with the other genes that differ between two classes."""
+    return run_one(KINDS["genes"], data, Request.of(RankGenesOptions, by, options), dry_run)
+
+
+@overload
+def compare_clusterings(
+    data: MatrixSource,
+    by: str,
+    *,
+    dry_run: Literal[False] = ...,
+    **options: Unpack[CompareClusteringsOptions],
+) -> ClusteringResult: ...
+@overload
+def compare_clusterings(
+    data: MatrixSource,
+    by: str,
+    *,
+    dry_run: Literal[True],
+    **options: Unpack[CompareClusteringsOptions],
+) -> Estimate: ...
+@takes(CompareClusteringsOptions)
+def compare_clusterings(
+    data: MatrixSource,
+    by: str,
+    *,
+    dry_run: bool = False,
+    **options: Unpack[CompareClusteringsOptions],
+) -> ClusteringResult | Estimate:
+    """Cluster genes on 1 - |r| in all samples pooled and in each class, and test the difference."""
+    return run_one(
+        KINDS["clustering"], data, Request.of(CompareClusteringsOptions, by, options), dry_run
+    )
+
+
+@overload
+def run(
+    data: MatrixSource, by: str, *, dry_run: Literal[False] = ..., **options: Unpack[RunOptions]
+) -> RunResult: ...
+@overload
+def run(
+    data: MatrixSource, by: str, *, dry_run: Literal[True], **options: Unpack[RunOptions]
+) -> RunEstimate: ...
+@takes(RunOptions)
+def run(
+    data: MatrixSource, by: str, *, dry_run: bool = False, **options: Unpack[RunOptions]
+) -> RunResult | RunEstimate:
+    """Run every test on one reading of the input. The result's `.write(dir)` adds a report."""
+    return run_all(data, Request.of(RunOptions, by, options), dry_run)
+
+
+@takes(EnrichOptions)
+def enrich(
+    result: Result | Contents, gene_sets: GeneSets, **options: Unpack[EnrichOptions]
+) -> EnrichmentResult:
+    """Test gene sets for over-representation, with the genes that were tested as background.
+
+    `result` comes from `rank_genes`, `rank_pairs` or `run`. `gene_sets` is a GMT file, several,
+    or a mapping from names to ids.
+    """
+    from ooc_diffcorr.enrichment.entry import find_enriched
+
+    chosen = checked(EnrichOptions, options)
+    return find_enriched(Contents.of(result).parts.values(), gene_sets, **chosen)
