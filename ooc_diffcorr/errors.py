@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable
 
+from ooc_diffcorr.credentials import without_credentials
+
 
 class UserError(ValueError):
     """Something the user can put right. The message names the cause and the remedy.
 
     It names keywords in backticks, as in `fdr` or `transform='none'`. The command line shows
-    those as flags.
+    those as flags. URLs in it lose their passwords and signatures, since people share errors.
     """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_credentials(message))
 
 
 class DamagedStoreError(UserError):

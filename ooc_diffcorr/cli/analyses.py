@@ -71,6 +71,6 @@ def write_run(result: "RunResult", output: str, verdict: str = "") -> None:
 
 def _typed_command() -> str:
     """The command line, quoted for a shell, to be saved with a result."""
-    from ooc_diffcorr.analysis.credentials import without_credentials
+    from ooc_diffcorr.credentials import without_credentials
 
     return shlex.join(["ooc-diffcorr", *map(without_credentials, sys.argv[1:])])

@@ -15,6 +15,7 @@ import click
 
 from ooc_diffcorr.cli import analyses
 from ooc_diffcorr.cli.options import flags_of
+from ooc_diffcorr.credentials import without_credentials
 from ooc_diffcorr.errors import DesignWarning, UserError
 from ooc_diffcorr.options.flags import with_flags
 from ooc_diffcorr.version import __version__
@@ -35,6 +36,9 @@ COMMANDS = (
 
 class _Refusal(click.ClickException):
     exit_code = 2
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_credentials(message))
 
 
 class _Commands(click.Group):

@@ -4,8 +4,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ooc_diffcorr.analysis.credentials import without_credentials
 from ooc_diffcorr.clustering.result import LEVEL
+from ooc_diffcorr.credentials import without_credentials
 from ooc_diffcorr.report import tables
 from ooc_diffcorr.report.contents import Contents
 from ooc_diffcorr.report.figures import MOST_PANELS, draw_figures

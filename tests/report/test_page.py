@@ -12,8 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 import ooc_diffcorr as odc
-from ooc_diffcorr.analysis.credentials import without_credentials
 from ooc_diffcorr.cli.main import main
+from ooc_diffcorr.credentials import without_credentials
 from ooc_diffcorr.report import tables
 from tests.report.study import CLASSES, NAMES, study
 

@@ -1,4 +1,4 @@
-"""Keeping secrets in URLs out of files that people share."""
+"""Keeping secrets in URLs out of files and messages that people share."""
 
 import re
 
@@ -13,7 +13,7 @@ def without_credentials(text: object) -> str:
 def _public_url(found: re.Match[str]) -> str:
     scheme, rest = found.groups()
     place, *query = re.split("[?#]", rest, maxsplit=1)
-    closing = "'" if rest.endswith("'") else ""
+    closing = rest[len(rest.rstrip("'\"),.:")) :]  # belongs to the sentence around the URL
     if query and "@" in query[0]:  # either side of the "?" may be part of a password
         return f"{scheme}***{closing}"
     _, at, place = place.rpartition("@")
