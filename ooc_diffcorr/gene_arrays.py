@@ -61,7 +61,7 @@ def _matrix(
 ) -> da.Array:
     reading = checked(ArrayOptions, options)
     transform, block_size = reading.pop("transform"), reading.pop("block_size")
-    data = read(source, **reading)
+    data = read(source, prefer_counts=transform == "auto", **reading)
     columns = np.arange(data.store.n_samples)
     if by is not None or group is not None:
         classes = as_text(require_column(data.samples, by or "", "by"))

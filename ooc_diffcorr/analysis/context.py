@@ -187,7 +187,13 @@ def _versions() -> dict[str, str]:
 def open_analysis(source: MatrixSource, options: Options) -> Iterator[Analysis]:
     """Read and check the input, then hold the workers for as long as the block runs."""
     memory, cache = parse_memory(options.memory), Cache.at(options.cache)
-    data = read(source, options.samples, cache=cache.url, **options.reading)
+    data = read(
+        source,
+        options.samples,
+        cache=cache.url,
+        prefer_counts=options.prefers_counts,
+        **options.reading,
+    )
     design = make_design(
         data.samples, options.by, options.groups, options.covariates, options.strata, options.unit
     )

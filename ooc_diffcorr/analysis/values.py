@@ -30,6 +30,11 @@ class ValueSettings:
     def __post_init__(self) -> None:
         self.center = self.center or ("mean" if self.as_published else "auto")
 
+    @property
+    def prefers_counts(self) -> bool:
+        """Whether an AnnData's counts are read in place of its normalised X."""
+        return self.transform == "auto"
+
 
 @dataclass(frozen=True)
 class Values:

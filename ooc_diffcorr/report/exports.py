@@ -1,7 +1,6 @@
 """Results for other programs: a workbook, and a network for Cytoscape."""
 
 import math
-import posixpath
 import re
 from typing import IO, Any
 
@@ -37,7 +36,7 @@ def write_graphml(result: Any, path: files.Location, top: int | None = None) -> 
 
 
 def _write_one(path: files.Location, writer: folder.Writer) -> None:
-    parent, name = posixpath.split(files.absolute(path))
+    parent, name = files.split(files.absolute(path))
     folder.write_files(parent, {name: writer})
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numba
 import xxhash
+from llvmlite.binding import newpassmanagers
 from numba.core import event
 
 # Everything but the assumption that no value is NaN, which is how kernels mark "untestable".
@@ -67,4 +68,15 @@ class _Announcer(event.Listener):
         pass
 
 
+def _free_optimisers() -> None:
+    """llvmlite 0.50 never frees its optimisers, which keeps 140 MB after a first compile.
+
+    Its two classes list their bases in the wrong order, and inherit a `_dispose` that does nothing.
+    """
+    if base := getattr(newpassmanagers, "NewPassManager", None):
+        newpassmanagers.ModulePassManager._dispose = base._dispose
+        newpassmanagers.FunctionPassManager._dispose = base._dispose
+
+
 event.register("numba:compile", _Announcer())
+_free_optimisers()
