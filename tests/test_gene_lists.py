@@ -38,5 +38,5 @@ def test_gaps_are_filtered_before_they_are_filled():
 
 
 def test_a_flag_used_as_a_keyword_gets_a_hint():
-    with pytest.raises(TypeError, match="Did you mean covariates"):
+    with pytest.raises(TypeError, match="Did you mean 'covariates'"):
         odc.rank_pairs(MATRIX, "class", samples=SHEET, covariate="age")

@@ -56,10 +56,10 @@ class Method:
             panel, one_class = Panel.of(rows.centred(values)), np.zeros(n_samples, np.int8)
             r[first, second] = r[second, first] = self.listed(panel, first, second, one_class)[0][0]
             return r
-        standard = np.array(values, np.float64, order="C")
-        self.standardise(standard, slice(0, n_samples))
-        standard[~varies(values)] = np.nan
-        return np.asarray(standard @ standard.T / n_samples)
+        recoded = values if self.recode is None else self.recode(values)
+        recoded = rows.centred(recoded) if self.centred else recoded
+        unit = recoded / np.where(varies(values), np.linalg.norm(recoded, axis=1), np.nan)[:, None]
+        return np.asarray(unit @ unit.T)
 
 
 PEARSON = Method("pearson", "Pearson's correlation")

@@ -210,7 +210,7 @@ def test_the_command_finds_the_simulated_clusters(tmp_path):
     [
         ({"genes": ["g1", "g2"]}, "needs 3 genes"),
         ({"genes": ["x", "y", "z"]}, "No id of `genes`"),
-        ({"genes": [f"g{i}" for i in range(501)]}, "limit for clustering is 500"),
+        ({"genes": [f"g{i}" for i in range(501)]}, "the limit is 500"),
         ({"top_pairs": 251}, "at most 250"),
         ({"genes": ["g1", "g2", "g3"]}, "`k=3` needs more"),
         ({"genes": ["g1"], "top_pairs": 3}, "Give one of them"),

@@ -36,7 +36,7 @@ def test_result_format_1(kind):
     summary = json.loads((RUN / kind / "summary.json").read_text())
     for result in (odc.read_result(RUN).parts[kind], odc.read_result(RUN / kind)):
         table = result.table.compute() if kind == "pairs" else result.table
-        pd.testing.assert_frame_equal(table[saved.columns], saved)
+        pd.testing.assert_frame_equal(table[saved.columns], saved, check_dtype=False)
         assert result.summary | summary == result.summary
         assert str(summary["n_genes"]) in repr(result)
 

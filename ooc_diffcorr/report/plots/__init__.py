@@ -1,4 +1,4 @@
-"""`odc.pl`: the report's figures. Each takes matplotlib axes, or makes them, and returns them."""
+"""The figures, which users reach as `odc.pl`."""
 
 from ooc_diffcorr.report.plots.clustering import dendrograms, indices
 from ooc_diffcorr.report.plots.enrichment import enrichment
