@@ -1,11 +1,10 @@
 """One analysis: its data, design, cache and workers, set up from the shared options."""
 
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.metadata import version
 from platform import python_version
 from typing import Any
@@ -14,9 +13,10 @@ import numpy as np
 import pandas as pd
 
 from ooc_diffcorr.analysis.components import principal_components
+from ooc_diffcorr.analysis.names import GeneNames
 from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.analysis.prepared import Prepared
-from ooc_diffcorr.analysis.recipe import Recipe, View
+from ooc_diffcorr.analysis.recipe import Dropped, Recipe, View
 from ooc_diffcorr.analysis.results import FORMAT_VERSION
 from ooc_diffcorr.analysis.values import Values, choose_values
 from ooc_diffcorr.engine.backends import open_backend
@@ -44,7 +44,13 @@ class Analysis:
     values: Values
     cache: Cache
     runner: Runner
+    genes: np.ndarray  # the ascending store positions that take part
     notes: list[str]
+    doubts: list[str]  # about the data or the design. They are said before any finding.
+
+    @cached_property
+    def names(self) -> GeneNames:
+        return GeneNames(self.data)
 
     @property
     def budget(self) -> Budget:
@@ -65,7 +71,7 @@ class Analysis:
     @property
     def identity(self) -> list[object]:
         """The data, the design and the shared options, for cache keys."""
-        names = content_key(self.data.genes.tolist(), self.design.classes)
+        names = content_key(self.data.genes.tolist(), self.design.classes, self.genes)
         prepared = self.recipe(self.exchangeable()).identity
         return [self.expression.store.digest, names, prepared, self.options.recorded()]
 
@@ -75,7 +81,12 @@ class Analysis:
 
     def for_step(self) -> "Analysis":
         """A copy with its own notes and its own count of work."""
-        return replace(self, runner=replace(self.runner, work=Work()), notes=list(self.notes))
+        return replace(
+            self,
+            runner=replace(self.runner, work=Work()),
+            notes=[*self.notes],
+            doubts=[*self.doubts],
+        )
 
     def recipe(self, view: View) -> Recipe:
         return Recipe(self.expression, self.design, self.values.filters, view)
@@ -99,13 +110,13 @@ class Analysis:
     def find_genes(self, listed: GeneList, keyword: str) -> np.ndarray:
         """The ascending store positions of a file or an iterable of ids. Others are counted."""
         names = pd.Index(read_gene_list(listed)).unique()
-        found = self.data.genes.isin(names) | self.data.symbols.isin(names)
+        found = self.names.rows_of(names)
         self.note_unknown(
-            names[~(names.isin(self.data.genes) | names.isin(self.data.symbols))],
+            names[~names.isin(found["name"])],
             len(names),
             keyword,
         )
-        return np.flatnonzero(found)
+        return np.unique(found["row"])
 
     def note_unknown(self, unknown: pd.Index, n_listed: int, keyword: str) -> None:
         if len(unknown) == n_listed:
@@ -120,9 +131,9 @@ class Analysis:
                 f"are not in the matrix: {listing(unknown, 3)}."
             )
 
-    def require_genes(self, count: int, dropped: Counter[str]) -> None:
+    def require_genes(self, count: int, dropped: Dropped) -> None:
         if count < 2:
-            reasons = "; ".join(f"{n:,} with {reason}" for reason, n in dropped.items())
+            reasons = "; ".join(f"{len(own):,} with {why}" for why, own in dropped.items())
             raise UserError(
                 f"Only {count} of the genes can be tested, and two are needed (left out: "
                 f"{reasons or 'none'}). Give more genes, or relax the filters."
@@ -145,14 +156,25 @@ class Analysis:
         columns = pd.MultiIndex.from_arrays([classes, samples], names=["class", "sample"])
         return pd.DataFrame(np.concatenate(parts), pd.Index(names, name="gene"), columns)
 
+    def gene_table(self, genes: np.ndarray) -> pd.DataFrame:
+        """The `gene` and `symbol` of these store positions."""
+        return pd.DataFrame({"gene": self.data.genes[genes], "symbol": self.data.symbols[genes]})
+
+    def left_out(self, tested: np.ndarray, dropped: Dropped) -> pd.DataFrame:
+        """The `gene`, `symbol` and `reason` of every gene of the data that was not tested."""
+        reasons = np.full(len(self.data.genes), "not among the chosen genes", object)
+        for reason, genes in dropped.items():
+            reasons[genes] = reason
+        others = np.setdiff1d(np.arange(len(reasons)), tested)
+        return self.gene_table(others).assign(reason=reasons[others]).astype(str)
+
     def summary(
-        self, kind: str, figures: dict[str, Any], parameters: dict[str, Any], dropped: Counter[str]
+        self, kind: str, figures: dict[str, Any], parameters: dict[str, Any], dropped: Dropped
     ) -> dict[str, Any]:
         """The content of summary.json. `figures` must hold n_genes and n_significant."""
-        n_genes = figures["n_genes"] + dropped.total()
-        left_out = [
-            f"Left out {n:,} of {n_genes:,} genes with {why}." for why, n in dropped.items()
-        ]
+        counts = {reason: len(genes) for reason, genes in dropped.items()}
+        n_genes = figures["n_genes"] + sum(counts.values())
+        left_out = [f"Left out {n:,} of {n_genes:,} genes with {why}." for why, n in counts.items()]
         # The design counts these among the samples that have no class.
         on_reading = [note for note in self.data.notes if not note.startswith(UNLISTED)]
         return {
@@ -165,8 +187,9 @@ class Analysis:
             "parameters": self.options.recorded() | parameters,
             "input_hash": self.data.store.digest,
             "versions": dict(_versions()),
-            "dropped_genes": dict(dropped),
+            "dropped_genes": counts,
             "n_dropped_samples": self.data.store.n_samples - self.design.n_samples,
+            "doubts": list(self.doubts),
             "notes": [*on_reading, *self.design.notes, *self.notes, *left_out],
         }
 
@@ -201,7 +224,10 @@ def open_analysis(source: MatrixSource, options: Options) -> Iterator[Analysis]:
     with open_backend(options.cluster, options.workers, memory, needed) as backend:
         runner = Runner(backend, options.progress)
         values = choose_values(options, data, design, runner, cache)
-        analysis = Analysis(options, data, design, values, cache, runner, list(values.notes))
+        genes, notes = np.arange(data.store.n_genes), list(values.notes)
+        analysis = Analysis(
+            options, data, design, values, cache, runner, genes, notes, list(values.doubts)
+        )
         yield _with_components(analysis) if options.components else analysis
 
 

@@ -6,15 +6,14 @@ themselves, and is what the tests' blocks are keyed on: they can never outlive t
 
 import json
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ooc_diffcorr.analysis.recipe import Recipe
+from ooc_diffcorr.analysis.recipe import Dropped, Recipe
 from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
 from ooc_diffcorr.engine.runner import Runner
 from ooc_diffcorr.matrix.store import Store
@@ -34,7 +33,7 @@ class Band:
     genes: np.ndarray  # those of `asked` that can be tested
     digest: str = ""  # empty until prepared
     has_gaps: bool = False
-    dropped: tuple[tuple[str, int], ...] = ()
+    dropped: Dropped = field(default_factory=dict)
 
 
 def split_genes(store: Store, genes: np.ndarray, most: int) -> list[np.ndarray]:
@@ -100,8 +99,12 @@ class Prepared:
         return content_key([band.digest for band in self.bands])
 
     @property
-    def dropped(self) -> Counter[str]:
-        return sum((Counter(dict(band.dropped)) for band in self.bands), Counter())
+    def dropped(self) -> Dropped:
+        parts: dict[str, list[np.ndarray]] = {}
+        for band in self.bands:
+            for reason, genes in band.dropped.items():
+                parts.setdefault(reason, []).append(genes)
+        return {reason: np.concatenate(genes) for reason, genes in parts.items()}
 
     @property
     def dtype(self) -> np.dtype:
@@ -173,13 +176,16 @@ class Prepared:
         for slab in self.slabs:
             piece = np.ascontiguousarray(values[:, slab].T)
             self.cache.save(KIND, content_key(band.key, slab.start), {"values": piece})
-        facts = [content_key(values), bool(np.isnan(values).any()), dropped]
+        # By their place in the band, since the same band may lie elsewhere in another store.
+        places = {why: np.searchsorted(band.asked, own).tolist() for why, own in dropped.items()}
+        facts = [content_key(values), bool(np.isnan(values).any()), places]
         record = {"kept": kept, "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8)}
         self.cache.save(KIND, band.key, record)
         return record, values
 
 
 def _described(band: Band, record: Arrays) -> Band:
-    digest, has_gaps, dropped = json.loads(record["facts"].tobytes())
+    digest, has_gaps, places = json.loads(record["facts"].tobytes())
     genes = band.asked[record["kept"]]
-    return Band(band.asked, band.key, genes, digest, has_gaps, tuple(dropped.items()))
+    dropped = {reason: band.asked[own] for reason, own in places.items()}
+    return Band(band.asked, band.key, genes, digest, has_gaps, dropped)

@@ -1,6 +1,5 @@
 """From a few genes' values to the numbers that a kernel multiplies."""
 
-from collections import Counter
 from dataclasses import astuple, dataclass
 from functools import cached_property
 
@@ -14,6 +13,8 @@ from ooc_diffcorr.stats.methods import PEARSON, Method
 from ooc_diffcorr.stats.permutations import Permutations
 from ooc_diffcorr.stats.residuals import clearly_explained, residuals
 from ooc_diffcorr.stats.standardising import varies
+
+Dropped = dict[str, np.ndarray]  # for each reason, the store positions of the genes left out
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Recipe:
     def _scheme(self) -> Permutations:
         return self.design.permutations(seed=0)
 
-    def apply(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
+    def apply(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray, Dropped]:
         """Which of these genes are kept, their prepared values, and why the others are not."""
         values, kept, dropped = self.usable(genes)
         if not self.view.exchangeable:
@@ -74,7 +75,7 @@ class Recipe:
         self.view.method.standardise(values, slice(0, values.shape[1]), centre=True)
         return kept, values, dropped
 
-    def usable(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
+    def usable(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray, Dropped]:
         """The values, free of covariates, of the genes that can be tested; a mask; the reasons."""
         values, spans = self.expression.read(genes), self.design.spans
         failures = self.filters.failures(values)
@@ -90,14 +91,15 @@ class Recipe:
             failures["no variation within a class"] = n_varying < len(spans)
         else:
             failures["no variation within any class"] = n_varying == 0
-        kept, dropped = np.ones(len(genes), bool), Counter[str]()
+        kept, dropped = np.ones(len(genes), bool), Dropped()
         for reason, failed in failures.items():
-            dropped[reason] = int(np.count_nonzero(kept & failed))
+            if (kept & failed).any():
+                dropped[reason] = genes[kept & failed]
             kept &= ~failed
         if self.view.sparing:
             spared = ~clearly_explained(original, values, spans, self.design.lost)
             values[spared] = original[spared]
-        return values if kept.all() else values[kept], kept, +dropped
+        return values if kept.all() else values[kept], kept, dropped
 
     def _remove_covariates(self, values: np.ndarray) -> None:
         for span, size, lost in zip(

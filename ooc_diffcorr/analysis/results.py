@@ -17,7 +17,7 @@ from ooc_diffcorr.analysis import folder
 from ooc_diffcorr.errors import UserError
 
 FORMAT_VERSION = 1
-SUMMARY = "summary.json"
+SUMMARY, LEFT_OUT = "summary.json", "left_out.parquet"
 # These are made from results, and outdated by new ones.
 EXPORTS = REPORT, WORKBOOK, NETWORK = "report.html", "results.xlsx", "network.graphml"
 _NOT_USER_TEXT = {"pattern"}
@@ -27,8 +27,16 @@ class Result(ABC):
     """A finished analysis. `print(result)` says what was found."""
 
     kind: ClassVar[str]
-    file_names: ClassVar[tuple[str, ...]]  # all that `write` may produce, besides the summary
+    file_names: ClassVar[
+        tuple[str, ...]
+    ]  # all that `write` may produce, besides what all results share
     summary: dict[str, Any]
+    # The `gene`, `symbol` and `reason` of the genes that were not tested, if the result says.
+    left_out: pd.DataFrame | None = None
+
+    @property
+    def doubts(self) -> list[str]:
+        return list(self.summary.get("doubts", ()))
 
     @property
     def classes(self) -> list[str]:
@@ -48,12 +56,24 @@ class Result(ABC):
     @classmethod
     @abstractmethod
     def load(cls, url: str, summary: dict[str, Any]) -> Self:
+        """The result, from the kind's own files."""
+
+    @classmethod
+    def open(cls, url: str, summary: dict[str, Any]) -> Self:
         """The result in a folder whose summary has been read. Users call `read_result`."""
+        result = cls.load(url, summary)
+        if LEFT_OUT in summary["files"]:
+            result.left_out = read_table(f"{url}/{LEFT_OUT}")
+        return result
+
+    @classmethod
+    def own_files(cls) -> list[str]:
+        return [SUMMARY, *cls.file_names, LEFT_OUT]
 
     @classmethod
     def check_target(cls, target: files.Location) -> None:
         """Raise now if `write` would refuse this folder."""
-        folder.check_writable(target, [*cls.file_names, SUMMARY])
+        folder.check_writable(target, cls.own_files())
         earlier = find_summary(files.absolute(target))
         if earlier is not None and earlier["kind"] != cls.kind:
             raise UserError(
@@ -65,9 +85,11 @@ class Result(ABC):
         """Save into a folder or URL, replacing an earlier result of this kind."""
         self.check_target(target)
         writers = self._writers()
+        if self.left_out is not None:
+            writers[LEFT_OUT] = parquet_writer(self.left_out)
         summary = json.dumps(self.summary | {"files": list(writers)}, indent=2, default=_plain)
         writers[SUMMARY] = folder.text(summary + "\n")
-        folder.write_files(target, writers, [*self.file_names, *EXPORTS])
+        folder.write_files(target, writers, [*self.own_files(), *EXPORTS])
 
     def compared(self) -> str:
         """The classes and their sizes, as a phrase."""
@@ -76,7 +98,7 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         first, *rest = self.findings()
-        return "\n".join([first, *self.summary["notes"], *rest])
+        return "\n".join([*self.doubts, first, *self.summary["notes"], *rest])
 
     def _repr_html_(self) -> str:
         lines = "<br>".join(escape(line) for line in repr(self).splitlines())

@@ -42,6 +42,7 @@ class Values:
     filters: Filters
     method: Method
     notes: list[str]
+    doubts: tuple[str, ...] = ()  # about the data. Summaries say them first.
 
 
 def choose_values(

@@ -1,14 +1,13 @@
 """Which genes are clustered, and what the job will take."""
 
 import time
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.estimate import Estimate, seconds_for
-from ooc_diffcorr.analysis.recipe import View
+from ooc_diffcorr.analysis.recipe import Dropped, View
 from ooc_diffcorr.clustering.algorithms import Clusterer, distances_of
 from ooc_diffcorr.clustering.settings import MIN_GENES, ClusteringSettings, too_few_for
 from ooc_diffcorr.clustering.significance import draws_per_task, in_batches, null_job
@@ -39,7 +38,7 @@ def _listed_genes(analysis: Analysis, settings: ClusteringSettings) -> np.ndarra
 
 def chosen_genes(
     analysis: Analysis, settings: ClusteringSettings
-) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
+) -> tuple[np.ndarray, np.ndarray, Dropped]:
     """The ascending store positions and the values of the genes, and why others were left out."""
     if settings.top_pairs:
         asked = np.unique(top_pairs(analysis, settings.top_pairs))
@@ -48,7 +47,7 @@ def chosen_genes(
     draws_per_task(analysis, settings, len(asked))  # refuses a job that cannot fit, before reading
     values, kept, dropped = analysis.recipe(View(False)).usable(asked)
     if len(values) < MIN_GENES:
-        reasons = "".join(f"; {n:,} left out with {reason}" for reason, n in dropped.items())
+        reasons = "".join(f"; {len(own):,} left out with {why}" for why, own in dropped.items())
         raise NotApplicableError(
             f"Clustering needs {MIN_GENES} genes, and has {len(values)}{reasons}. Give more genes."
         )

@@ -20,7 +20,7 @@ DEFAULT_CACHE = ".ooc-diffcorr"
 Arrays = dict[str, np.ndarray]
 
 # Raise this whenever the same inputs would give other numbers or another layout.
-_LAYOUT = 2
+_LAYOUT = 3
 _PREFIX = struct.Struct("<16sQ")  # checksum of the rest, length of the header
 _ALIGNMENT = 8
 # ESTALE: on NFS, another run replaced the entry while it was being read.

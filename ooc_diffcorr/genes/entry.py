@@ -48,9 +48,10 @@ def _compare(analysis: Analysis, settings: GeneSettings) -> GeneResult:
     figures = _figures(plan, table, tally)
     summary = analysis.summary("genes", figures, parameters, job.prepared.dropped)
     order = np.lexsort((-table["statistic"], table["pvalue"]))
-    symbols = analysis.data.symbols[job.prepared.genes[plan.tested]]
-    tested = pd.DataFrame({"gene": table["gene"], "symbol": symbols})
-    return GeneResult(summary, table.iloc[order].reset_index(drop=True), tested, curve)
+    ranked, tested = table.iloc[order].reset_index(drop=True), job.prepared.genes[plan.tested]
+    result = GeneResult(summary, ranked, analysis.gene_table(tested), curve)
+    result.left_out = analysis.left_out(tested, job.prepared.dropped)
+    return result
 
 
 def _residual_discount(design: Design, score: str) -> float:

@@ -47,7 +47,7 @@ def make_plan(analysis: Analysis, settings: GeneSettings, dry_run: bool = False)
     wanted = None if settings.genes is None else analysis.find_genes(settings.genes, "genes")
     layout, budget, memory = choose_layout(analysis, settings.subgroups)
     analysis = analysis.within(budget)
-    runs = split_genes(store, np.arange(store.n_genes), store.band_size)
+    runs = split_genes(store, analysis.genes, store.band_size)
     scale_free = settings.score == "correlation"
     own, permuted = analysis.exchangeable(scale_free), analysis.exchangeable(scale_free, null=True)
     prepared = analysis.prepare(own, layout.slab, runs, dry_run)

@@ -58,7 +58,7 @@ class Scope:
         against: list[str] | str | None = None,
         pairs: list[tuple[str, str]] | None = None,
     ) -> "Scope":
-        everything = np.arange(analysis.data.store.n_genes)
+        everything = analysis.genes
         if pairs is not None:
             listed = _find_pairs(analysis, pairs)
             return cls([np.unique(listed)], [(0, 0)], listed)
@@ -109,14 +109,11 @@ class Scope:
 
 def _find_pairs(analysis: Analysis, pairs: list[tuple[str, str]]) -> np.ndarray:
     names = np.array(pairs, object).reshape(-1, 2)
-    data = analysis.data
-    # As in a gene list, a repeated symbol stands for each of its rows.
-    rows = pd.DataFrame({"id": data.genes.append(data.symbols)})
-    rows = rows.assign(row=rows.index % len(data.genes)).drop_duplicates()
     listed = pd.Index(names.ravel()).unique()
-    analysis.note_unknown(listed[~listed.isin(rows["id"])], len(listed), "pairs")
-    found = pd.DataFrame(names, columns=["a", "b"]).merge(rows, left_on="a", right_on="id")
-    found = found.merge(rows, left_on="b", right_on="id")
+    rows = analysis.names.rows_of(listed)
+    analysis.note_unknown(listed[~listed.isin(rows["name"])], len(listed), "pairs")
+    found = pd.DataFrame(names, columns=["a", "b"]).merge(rows, left_on="a", right_on="name")
+    found = found.merge(rows, left_on="b", right_on="name")
     known = np.sort(found[["row_x", "row_y"]].to_numpy(), axis=1)
     distinct = np.unique(known[known[:, 0] != known[:, 1]], axis=0)
     if not len(distinct):

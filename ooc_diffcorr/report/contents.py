@@ -40,6 +40,10 @@ class Contents:
         """The results that are there, by kind."""
         return {kind: part for kind in KINDS if (part := getattr(self, kind)) is not None}
 
+    def doubts(self) -> list[str]:
+        """Reasons to distrust the findings, each said once."""
+        return list(dict.fromkeys(doubt for part in self.parts.values() for doubt in part.doubts))
+
     def remarks(self) -> list[str]:
         """What was left out or changed on the way, each said once."""
         noted = [note for part in self.parts.values() for note in part.summary["notes"]]

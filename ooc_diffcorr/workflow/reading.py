@@ -15,7 +15,7 @@ def read_result(folder: files.Location) -> Any:
     url = files.absolute(folder)
     summary = _whole(url, (*KINDS, RUN))
     if summary["kind"] != RUN:
-        return KINDS[summary["kind"]].result.load(url, summary)
+        return KINDS[summary["kind"]].result.open(url, summary)
     run = RunResult(notes=list(summary["notes"]))
     for kind, digest in summary["parts"].items():
         if kind in STEPS:
@@ -48,14 +48,14 @@ def _part_of_run(url: str, kind: str, digest: str) -> Result:
             f"{url}/{kind} was replaced after the run, so {url} no longer holds one analysis. "
             "Name a subfolder on its own, or repeat `run`, which reuses finished work."
         )
-    return KINDS[kind].result.load(f"{url}/{kind}", summary)
+    return KINDS[kind].result.open(f"{url}/{kind}", summary)
 
 
 def _with_enrichment(contents: Contents, url: str) -> Contents:
     """`enrich` adds its subfolder later, and that may outlive the result it was made from."""
     summary = find_summary(f"{url}/enrichment")
     if summary is not None and summary["kind"] == "enrichment":
-        found: Any = KINDS["enrichment"].result.load(f"{url}/enrichment", summary)
+        found: Any = KINDS["enrichment"].result.open(f"{url}/enrichment", summary)
         if all(_is_current(contents, found, query) for query in summary["queries"]):
             contents.enrichment = found
         else:

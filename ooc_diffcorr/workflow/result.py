@@ -64,7 +64,11 @@ class RunResult(Contents):
         folder.write_files(url, {REPORT: report_writer(self), SUMMARY: marker})
 
     def __repr__(self) -> str:
-        paragraphs = [self.remarks(), *(part.findings() for part in self.parts.values())]
+        paragraphs = [
+            self.doubts(),
+            self.remarks(),
+            *(part.findings() for part in self.parts.values()),
+        ]
         return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
     def _repr_html_(self) -> str:
@@ -78,4 +82,4 @@ def _replace(url: str, kind: str, part: Result | None) -> None:
     if part is not None:
         part.write(url)
     elif fs.exists(path):
-        folder.write_files(url, {}, [SUMMARY, *KINDS[kind].result.file_names, *EXPORTS])
+        folder.write_files(url, {}, [*KINDS[kind].result.own_files(), *EXPORTS])
