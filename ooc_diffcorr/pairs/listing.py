@@ -88,6 +88,7 @@ def _figures(plan: Plan, evidence: Evidence, record: Arrays) -> dict[str, Any]:
         "n_qvalue_significant_is_exact": bool(evidence.q_is_exact),
         "n_qvalue_shuffled": by_chance,
         "qvalue_cutoff": q_cut if n_by_q else None,
+        **evidence.figures(),
     }
 
 

@@ -145,6 +145,10 @@ class Evidence:
         starts = depth + 1 + np.flatnonzero((np.diff(part) != 0) & (part[1:] >= 0))
         return np.concatenate([starts[::-1], [depth]])
 
+    def figures(self) -> dict[str, object]:
+        """What the summary says of the permutations."""
+        return {"n_permutations": self.n_permutations}
+
     def distribution(self) -> dict[str, np.ndarray]:
         """The occupied bins, with the mean count of one permutation."""
         size = max(len(self.observed.histogram), len(self.permuted))
