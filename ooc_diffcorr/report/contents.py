@@ -1,7 +1,7 @@
 """The results that one report or workbook shows."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from ooc_diffcorr.analysis.results import Result
 from ooc_diffcorr.errors import UserError
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from ooc_diffcorr.genes.result import GeneResult
     from ooc_diffcorr.pairs.result import PairResult
 
+R = TypeVar("R", bound=Result)
+
 
 @dataclass(eq=False, repr=False)
 class Contents:
@@ -23,7 +25,7 @@ class Contents:
     notes: list[str] = field(default_factory=list)  # such as why a step was skipped
 
     @staticmethod
-    def of(result: Any) -> "Contents":
+    def of(result: "Results") -> "Contents":
         """The contents of a run, or of a single result."""
         if isinstance(result, Contents):
             return result
@@ -50,9 +52,15 @@ class Contents:
         return list(dict.fromkeys([*noted, *self.notes]))
 
 
-def part(result: Any, kind: str) -> Any:
-    """The result of this kind, which may be inside a run."""
-    found = getattr(Contents.of(result), kind)
-    if found is None:
-        raise UserError(f"This needs a {kind} result, or a run that has one, and there is none.")
+# What the report, the exports and the plots take: one result, or a run.
+Results: TypeAlias = Result | Contents
+
+
+def part(result: Results, wanted: type[R]) -> R:
+    """The result of this class, which may be inside a run."""
+    found = Contents.of(result).parts.get(wanted.kind)
+    if not isinstance(found, wanted):
+        raise UserError(
+            f"This needs a {wanted.kind} result, or a run that has one, and there is none."
+        )
     return found

@@ -1,40 +1,51 @@
 """The report: one HTML page that holds its own figures, data, style and script."""
 
-from typing import Any
+from functools import partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ooc_diffcorr.clustering.result import LEVEL
+from ooc_diffcorr.analysis.results import Result
 from ooc_diffcorr.credentials import without_credentials
-from ooc_diffcorr.report import tables
+from ooc_diffcorr.report.citations import cited_in
 from ooc_diffcorr.report.contents import Contents
-from ooc_diffcorr.report.figures import MOST_PANELS, draw_figures
-from ooc_diffcorr.report.headlines import headlines
-from ooc_diffcorr.stats.methods import METHODS
+from ooc_diffcorr.report.figures import MOST_PANELS, drawn
+from ooc_diffcorr.report.sections import section_of
+from ooc_diffcorr.report.words import counted
 
 
 def render(contents: Contents) -> str:
     first = next(iter(contents.parts.values()))
     summaries = [part.summary for part in contents.parts.values()]
     commands = [summary["command"] for summary in summaries if "command" in summary]
+    methods = [section_of(kind).methods(part) for kind, part in contents.parts.items()]
     return (
         _environment()
         .get_template("report.html")
         .render(
-            **vars(contents),
-            parts=contents.parts,
+            parts=[_shown(part) for part in contents.parts.values()],
             first=first,
             shared=first.summary["parameters"],
-            headlines=headlines(contents),
             remarks=contents.remarks(),
             commands=list(dict.fromkeys(commands)),
-            figures=draw_figures(contents),
             most_panels=MOST_PANELS,
-            level=LEVEL,
-            methods=METHODS,
-            tables=tables,
+            methods=methods,
+            references=cited_in(" ".join(methods)),
         )
     )
+
+
+def _shown(result: Result) -> dict[str, object]:
+    section = section_of(result.kind)
+    return {
+        "kind": result.kind,
+        "result": result,
+        "title": section.title,
+        "card": section.card(result),
+        "headline": section.headline(result),
+        "figures": drawn(partial(section.figures, result)),
+        "tables": section.tables(result),
+        "extras": section.extras(result),
+    }
 
 
 def _environment() -> Environment:
@@ -45,10 +56,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"count": _count, "public": without_credentials}
+    environment.filters |= {"count": counted, "public": without_credentials}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
-
-
-def _count(number: Any, noun: str = "") -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}" if noun else f"{number:,}"

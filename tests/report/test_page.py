@@ -14,7 +14,7 @@ from click.testing import CliRunner
 import ooc_diffcorr as odc
 from ooc_diffcorr.cli.main import main
 from ooc_diffcorr.credentials import without_credentials
-from ooc_diffcorr.report import tables
+from ooc_diffcorr.report import scatter
 from tests.report.study import CLASSES, NAMES, study
 
 
@@ -45,7 +45,7 @@ def test_it_tells_the_findings_and_methods_but_names_no_sample(saved, run):
         f"{run.pairs.summary['n_significant']} gene pairs change their correlation",
         "estimated from 50 permutations",
         "200 permutations of the labels",
-        "Class-Specific Correlations of Gene Expressions",
+        "Class-specific correlations of gene expressions",
         "A new gene selection procedure based on the covariance distance",
         f"ooc-diffcorr {odc.__version__}",
     ):
@@ -109,7 +109,7 @@ def test_a_file_of_the_users_is_never_overwritten(run):
 
 def test_many_samples_are_thinned_and_tiny_values_keep_their_digits():
     values, samples = study(list("ABCD"), size=400)
-    data = tables.scatter_data(
+    data = scatter.scatter_data(
         odc.rank_pairs(values * 1e-9, "class", samples=samples, null="normal")
     )
     assert data["thinned"] and {len(row) for row in data["values"]} == {1000}

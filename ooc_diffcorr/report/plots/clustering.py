@@ -11,8 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
+from ooc_diffcorr.clustering.result import ClusteringResult
 from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.report.contents import part
+from ooc_diffcorr.report.contents import Results, part
 from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.sources import chosen
 
@@ -26,10 +27,10 @@ _INDICES = {
 
 
 def dendrograms(
-    result: Any, genes: Iterable[str] | None = None, *, axes: Iterable[Axes] | None = None
+    result: Results, genes: Iterable[str] | None = None, *, axes: Iterable[Axes] | None = None
 ) -> np.ndarray:
     """Average-linkage trees of the clustered genes, or some of them. Takes one axes a condition."""
-    distances = part(result, "clustering").distances
+    distances = part(result, ClusteringResult).distances
     names = next(iter(distances.values())).index
     if genes is not None:
         names = chosen(genes, names, "among the clustered genes")
@@ -72,9 +73,9 @@ def _tree(ax: Axes, distances: pd.DataFrame, colour: str) -> None:
     ax.set(xlim=(0, 1.02), ylim=(count - 0.3, -0.7))
 
 
-def indices(result: Any, index: int = 2, *, axes: Iterable[Axes] | None = None) -> np.ndarray:
+def indices(result: Results, index: int = 2, *, axes: Iterable[Axes] | None = None) -> np.ndarray:
     """Index 1, 2 or 3 against k, pooled and in each class. Takes one axes an algorithm."""
-    found, column = part(result, "clustering"), f"index{index}"
+    found, column = part(result, ClusteringResult), f"index{index}"
     if column not in found.table:
         raise UserError(f"This result has no index {index}. Choose 2 or 3; 1 needs true clusters.")
     algorithms = found.table.groupby("algorithm", sort=False)

@@ -1,18 +1,17 @@
 """The plot of enriched gene sets."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from ooc_diffcorr.report.contents import part
+from ooc_diffcorr.enrichment.result import EnrichmentResult
+from ooc_diffcorr.report.contents import Results, part
 from ooc_diffcorr.report.plots import style
 
 
-def enrichment(result: Any, *, n: int = 15, ax: Axes | None = None) -> Axes:
+def enrichment(result: Results, *, n: int = 15, ax: Axes | None = None) -> Axes:
     """The `n` gene sets with the smallest p-values."""
-    top, ax = part(result, "enrichment").top(n), style.one_axes(ax, (8, 4.2))
+    top, ax = part(result, EnrichmentResult).top(n), style.one_axes(ax, (8, 4.2))
     style.finish(ax, "Over-representation, -log₁₀ p", "Gene set")
     if top.empty:
         return style.say_empty(ax, "No set holds any of the genes")

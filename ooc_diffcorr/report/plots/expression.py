@@ -1,7 +1,7 @@
 """Plots of chosen genes' values, from the data or from what a pair result keeps."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +9,11 @@ from scipy.cluster import hierarchy
 
 from ooc_diffcorr.analysis.results import Result
 from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.report.contents import Contents, part
+from ooc_diffcorr.options.describing import takes
+from ooc_diffcorr.options.shared import SharedOptions
+from ooc_diffcorr.options.types import MatrixSource
+from ooc_diffcorr.pairs.result import PairResult
+from ooc_diffcorr.report.contents import Contents, Results, part
 from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.sources import analysed_values, by_class
 
@@ -17,19 +21,19 @@ MOST_HEATMAP_GENES = 1000
 _TOP_GENES, _MOST_NAMED = 24, 40
 
 
+@takes(SharedOptions)
 def pair(
-    data: Any,
+    data: MatrixSource | Results,
     gene_a: str,
     gene_b: str,
     by: str | None = None,
     *,
     ax: Axes | None = None,
-    **keywords: Any,
+    **keywords: Unpack[SharedOptions],
 ) -> Axes:
     """One gene against another, with each class's least-squares line and r.
 
-    `data` is anything that `read` takes, with `by` and the shared keywords (samples, groups,
-    transform, covariates, method...). For a top pair it may also be a pair result.
+    For a top pair, `data` may also be a pair result or a run, without `by` or any option.
     """
     names = [str(gene_a), str(gene_b)]
     values, method = analysed_values(data, names, by, keywords)
@@ -48,13 +52,14 @@ def pair(
     return style.finish(ax, *(f"{style.literal(name, 40)} expression" for name in names))
 
 
+@takes(SharedOptions)
 def heatmaps(
-    data: Any,
+    data: MatrixSource | Results,
     genes: Iterable[str] | None = None,
     by: str | None = None,
     *,
     axes: Iterable[Axes] | None = None,
-    **keywords: Any,
+    **keywords: Unpack[SharedOptions],
 ) -> np.ndarray:
     """Each class's correlations, with the genes in one order. Takes one axes a class.
 
@@ -78,11 +83,11 @@ def heatmaps(
     return panels
 
 
-def _genes(data: Any, genes: Iterable[str] | None) -> list[str]:
+def _genes(data: MatrixSource | Results, genes: Iterable[str] | None) -> list[str]:
     if genes is None:
         if not isinstance(data, Result | Contents):
             raise UserError("Name the genes to show, or pass a pair result for its top genes.")
-        return list(part(data, "pairs").values.index[:_TOP_GENES])
+        return list(part(data, PairResult).values.index[:_TOP_GENES])
     names = [genes] if isinstance(genes, str) else list(genes)
     if len(names) > MOST_HEATMAP_GENES:
         raise UserError(

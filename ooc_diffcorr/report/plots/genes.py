@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.report.contents import part
+from ooc_diffcorr.genes.result import GeneResult
+from ooc_diffcorr.report.contents import Results, part
 from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.sources import chosen
 
@@ -16,15 +18,17 @@ _NAMED = 10
 _MOST_VECTOR_POINTS = 1000  # more are drawn as an image, which keeps SVG and PDF files small
 
 
-def association(result: Any, genes: Iterable[str] | None = None, *, ax: Axes | None = None) -> Axes:
+def association(
+    result: Results, genes: Iterable[str] | None = None, *, ax: Axes | None = None
+) -> Axes:
     """Each gene's change in association against its change in level. Names the top or `genes`."""
-    found = part(result, "genes")
+    found = part(result, GeneResult)
     table = found.table.set_index("gene")
     names = table.index[: min(found.summary["n_significant"] or _NAMED, _NAMED)]
     if genes is not None:
         names = chosen(genes, table.index, "among the tested genes")
     points = -np.log10(table[["de_pvalue", "pvalue"]].fillna(1).clip(lower=1e-300))
-    ax, handles = style.one_axes(ax), list[Any]()
+    ax, handles = style.one_axes(ax), list[Artist]()
     groups = [
         (~table["significant"], "Not significant", style.GREY, "o", 10, 0.45),
         (table["significant"], "Significant", style.ORANGE, "D", 20, 0.9),
@@ -48,9 +52,9 @@ def association(result: Any, genes: Iterable[str] | None = None, *, ax: Axes | N
     return ax
 
 
-def trim_curve(result: Any, *, ax: Axes | None = None) -> Axes:
+def trim_curve(result: Results, *, ax: Axes | None = None) -> Axes:
     """How the number of significant genes depends on the share of partners that is ignored."""
-    found = part(result, "genes")
+    found = part(result, GeneResult)
     if (curve := found.trim_curve) is None:
         raise UserError("This result has no trim curve. Run the gene test with trim_curve=True.")
     ax = style.one_axes(ax)

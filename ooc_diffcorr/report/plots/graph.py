@@ -1,7 +1,6 @@
 """The network of top pairs."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -11,7 +10,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from ooc_diffcorr.options.checks import check_count
-from ooc_diffcorr.report.contents import part
+from ooc_diffcorr.pairs.result import PairResult
+from ooc_diffcorr.report.contents import Results, part
 from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.sources import chosen
 
@@ -19,14 +19,14 @@ MOST_EDGES = 500
 
 
 def network(
-    result: Any, genes: Iterable[str] | None = None, *, top: int = 60, ax: Axes | None = None
+    result: Results, genes: Iterable[str] | None = None, *, top: int = 60, ax: Axes | None = None
 ) -> Axes:
     """The `top` pairs, or those of chosen genes, coloured by the class with the highest r.
 
     Pairs that are not significant are dashed, and shown only if none is, or for chosen genes.
     """
     check_count("top", top, 1, MOST_EDGES)
-    pairs = part(result, "pairs")
+    pairs = part(result, PairResult)
     rows, ax = _rows(pairs, genes, top), style.one_axes(ax, (10, 6))
     ax.set_axis_off()
     if rows.empty:
@@ -55,7 +55,7 @@ def network(
     return ax
 
 
-def _rows(pairs: Any, genes: Iterable[str] | None, top: int) -> pd.DataFrame:
+def _rows(pairs: PairResult, genes: Iterable[str] | None, top: int) -> pd.DataFrame:
     if genes is None:
         return pairs.top(min(top, pairs.summary["n_significant"] or top))
     names = chosen(genes, pairs.tested["gene"], "among the tested genes")

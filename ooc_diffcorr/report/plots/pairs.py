@@ -1,29 +1,30 @@
 """Plots of the pair test as a whole."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy import special
 
-from ooc_diffcorr.report.contents import part
+from ooc_diffcorr.pairs.result import PairResult
+from ooc_diffcorr.report.contents import Results, part
 from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.sources import chosen
 
 _MOST_BARS = 90
 
 
-def distribution(result: Any, *, ax: Axes | None = None) -> Axes:
+def distribution(result: Results, *, ax: Axes | None = None) -> Axes:
     """The statistics of all pairs, against theory and shuffled labels, with the cut-offs."""
-    pairs, ax = part(result, "pairs"), style.one_axes(ax, (7.5, 4.2))
+    pairs, ax = part(result, PairResult), style.one_axes(ax, (7.5, 4.2))
     summary, free = pairs.summary, len(pairs.classes) - 1
     edges, observed, permuted = _rebinned(pairs.distribution)
     theory = -np.diff(special.chdtrc(free, edges**2)) * summary["n_pairs"]
     middles = (edges[:-1] + edges[1:]) / 2
-    handles: list[Any] = [
+    handles: list[Artist] = [
         ax.stairs(observed, edges, fill=True, color=style.PALE, label="Observed"),
         *ax.plot(middles, theory, color=style.INK, linewidth=1.3, label="Expected in theory"),
     ]
@@ -54,13 +55,13 @@ def _rebinned(grid: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def hubs(
-    result: Any, genes: Iterable[str] | None = None, *, n: int = 15, ax: Axes | None = None
+    result: Results, genes: Iterable[str] | None = None, *, n: int = 15, ax: Axes | None = None
 ) -> Axes:
     """The `n` genes in most significant pairs, or chosen genes.
 
     If no pair is significant, the top candidates are counted instead, and the axis says so.
     """
-    pairs = part(result, "pairs")
+    pairs = part(result, PairResult)
     counts, label = pairs.hubs().set_index("gene"), "Significant pairs"
     if counts.empty:
         top = pairs.top(pairs.summary["parameters"]["top"])

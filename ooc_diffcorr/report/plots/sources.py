@@ -1,7 +1,6 @@
 """Chosen genes and their values, from the data or from a result."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import pandas as pd
 
@@ -9,7 +8,10 @@ from ooc_diffcorr.analysis.context import open_analysis
 from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.analysis.results import Result
 from ooc_diffcorr.errors import UserError, listing
-from ooc_diffcorr.report.contents import Contents, part
+from ooc_diffcorr.options.shared import SharedOptions
+from ooc_diffcorr.options.types import MatrixSource
+from ooc_diffcorr.pairs.result import PairResult
+from ooc_diffcorr.report.contents import Contents, Results, part
 from ooc_diffcorr.stats.methods import METHODS, Method
 
 
@@ -24,11 +26,11 @@ def chosen(genes: Iterable[str] | str, known: Iterable[str], where: str) -> list
 
 
 def analysed_values(
-    source: Any, genes: Iterable[str], by: str | None, keywords: dict[str, Any]
+    source: MatrixSource | Results, genes: Iterable[str], by: str | None, keywords: SharedOptions
 ) -> tuple[pd.DataFrame, Method]:
     """Genes x (class, sample) as the tests see them, and the kind of correlation."""
     if isinstance(source, Result | Contents):
-        pairs = part(source, "pairs")
+        pairs = part(source, PairResult)
         if by is not None or keywords:
             raise UserError("A result has its classes and options already. Pass only the genes.")
         where = "among the top pairs that a result keeps. Pass the data and `by` instead"

@@ -5,7 +5,9 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.container import Container
 from matplotlib.transforms import Bbox
 
 from ooc_diffcorr.errors import UserError
@@ -76,15 +78,15 @@ def finish(ax: Axes, x: str, y: str, title: str | None = None) -> Axes:
     return ax
 
 
-def legend(ax: Axes, handles: Sequence[Any], **placing: Any) -> None:
+def legend(ax: Axes, handles: Sequence[Artist | Container], **placing: Any) -> None:
     # Given outright, since matplotlib would skip a class whose name starts with "_".
-    labels = [handle.get_label() for handle in handles]
+    labels = [str(handle.get_label()) for handle in handles]
     ax.legend(handles, labels, fontsize=9, edgecolor="none", framealpha=0.9, **placing)
 
 
-def legend_above(ax: Axes, handles: Sequence[Any]) -> None:
+def legend_above(ax: Axes, handles: Sequence[Artist | Container]) -> None:
     """In as many columns as the axes have room for."""
-    needed = 40 + 5 * np.mean([len(handle.get_label()) for handle in handles])  # points
+    needed = 40 + 5 * np.mean([len(str(handle.get_label())) for handle in handles])  # points
     columns = max(int(ax.bbox.width * 72 / ax.figure.dpi / needed), 1)
     legend(ax, handles, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0.3)
 
