@@ -1,13 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-hosts test-lowest lint benchmark
 
 demo: .venv/installed
 	$(BIN)/ooc-diffcorr demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2
+
+# A cluster on five hosts, each a network namespace. Skips without root.
+test-hosts: .venv/installed-dev
+	$(BIN)/pytest -m hosts
+
+# The demo, a cluster and the extras, on the lowest versions that pyproject.toml allows.
+test-lowest: .venv/installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct \
+		".[gcs,hpc,http,s3]"
+	.ci/try-installed .venv-lowest
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -7,10 +7,11 @@ from importlib import import_module
 from pathlib import Path
 
 import distributed
-import numpy  # noqa: F401  (loads BLAS)
+import numpy as np
 import threadpoolctl
 
 from ooc_diffcorr import version
+from ooc_diffcorr.engine import cluster_worker
 
 
 def blas_threads(*_):
@@ -50,6 +51,20 @@ def meet(folder, item):
 
 def results_held(job, item):
     return len(distributed.get_worker().data)
+
+
+def save_value(job, key):
+    cache, value = job
+    cache.load("values", key)  # as every task looks first
+    cache.save("values", key, {"value": np.array(value)})
+
+
+def load_values(cache, keys):
+    return [entry["value"].item() for entry in cache.load_all("values", keys)]
+
+
+def buffers_held():
+    return len(cluster_worker._buffers)
 
 
 def set_version(text):

@@ -2,11 +2,14 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dask.system import CPU_COUNT
 
+from ooc_diffcorr import files
+from ooc_diffcorr.engine.buffer import BUFFER_BYTES, Buffer, using
 from ooc_diffcorr.engine.memory import local_budget
 from ooc_diffcorr.engine.runner import Backend
 from ooc_diffcorr.engine.thread_limits import one_native_thread
@@ -29,11 +32,19 @@ def open_backend(
         from ooc_diffcorr.engine.cluster import active_client
 
         cluster = active_client()
-    with one_native_thread():
+    buffer = None if all(map(files.is_local, needed)) else Buffer()
+    with ExitStack() as stack:
+        stack.enter_context(one_native_thread())
+        backend: Backend
         if cluster is None:
-            yield Threads(local_budget(memory, workers or CPU_COUNT))
+            backend = Threads(local_budget(memory, workers or CPU_COUNT), buffer)
         else:
             from ooc_diffcorr.engine.cluster import connect
 
-            with connect(cluster, workers, memory, needed) as backend:
-                yield backend
+            backend = stack.enter_context(connect(cluster, workers, memory, needed, buffer))
+        if buffer:
+            backend.budget = replace(backend.budget, buffer=BUFFER_BYTES)
+            stack.enter_context(using(stack.enter_context(closing(buffer))))
+        yield backend
+        if buffer:
+            buffer.flush()

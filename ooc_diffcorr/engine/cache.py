@@ -1,12 +1,10 @@
 """The content-keyed cache. An entry is a set of named arrays behind a checksum."""
 
-import errno
 import json
 import math
 import posixpath
 import struct
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +12,7 @@ import numpy as np
 import xxhash
 
 from ooc_diffcorr import files
+from ooc_diffcorr.engine.buffer import buffer_for, read_file, remove_file
 from ooc_diffcorr.version import __version__
 
 DEFAULT_CACHE = ".ooc-diffcorr"
@@ -23,8 +22,6 @@ Arrays = dict[str, np.ndarray]
 _LAYOUT = 3
 _PREFIX = struct.Struct("<16sQ")  # checksum of the rest, length of the header
 _ALIGNMENT = 8
-# ESTALE: on NFS, another run replaced the entry while it was being read.
-_ABSENT = (errno.ENOTDIR, errno.ESTALE)
 _GITIGNORE = b"""# Written by ooc-diffcorr: this cache holds copies of expression data.
 /.gitignore
 /*/[0-9a-f][0-9a-f]/
@@ -79,22 +76,31 @@ class Cache:
             files.write_bytes(f"{self.url}/.gitignore", _GITIGNORE)
 
     def has(self, kind: str, key: str) -> bool:
-        fs, path = files.filesystem(self.locate(kind, key))
+        url = self.locate(kind, key)
+        if buffer := buffer_for(url):
+            return buffer.has(url)
+        fs, path = files.filesystem(url)
         return bool(fs.exists(path))
 
     def load(self, kind: str, key: str) -> Arrays | None:
         """The entry's arrays, read-only; None if it is missing or damaged."""
-        fs, path = files.filesystem(self.locate(kind, key))
-        try:
-            return _decode(files.read_bytes(fs, path), key)
-        except OSError as error:
-            if isinstance(error, FileNotFoundError) or error.errno in _ABSENT:
-                return None
-            raise
+        url = self.locate(kind, key)
+        buffer = buffer_for(url)
+        return _decode(buffer.read(url) if buffer else read_file(url), key)
+
+    def load_all(self, kind: str, keys: Sequence[str]) -> Iterator[Arrays | None]:
+        """`load` for each key in turn. An object store is asked for several at once."""
+        urls = [self.locate(kind, key) for key in keys]
+        buffer = buffer_for(self.url)
+        return map(_decode, buffer.read_all(urls) if buffer else map(read_file, urls), keys)
 
     def save(self, kind: str, key: str, arrays: Mapping[str, np.ndarray]) -> None:
         self._keep_out_of_git()
-        files.write_bytes(self.locate(kind, key), *_encode(arrays, key))
+        url, parts = self.locate(kind, key), _encode(arrays, key)
+        if buffer := buffer_for(url):
+            buffer.write(url, b"".join(parts))
+        else:
+            files.write_bytes(url, *parts)
 
     def fetch(self, kind: str, key: str, compute: Callable[[], Arrays]) -> tuple[Arrays, bool]:
         """Load an entry, or compute and save it. The flag says whether it was computed."""
@@ -105,9 +111,11 @@ class Cache:
         return arrays, True
 
     def discard(self, kind: str, key: str) -> None:
-        fs, path = files.filesystem(self.locate(kind, key))
-        with suppress(FileNotFoundError):
-            fs.rm_file(path)
+        url = self.locate(kind, key)
+        if buffer := buffer_for(url):
+            buffer.write(url, None)
+        else:
+            remove_file(url)
 
 
 def _encode(arrays: Mapping[str, np.ndarray], key: str) -> list[bytes | memoryview]:
@@ -123,8 +131,8 @@ def _encode(arrays: Mapping[str, np.ndarray], key: str) -> list[bytes | memoryvi
     return [_PREFIX.pack(checksum.digest(), len(header)), *parts]
 
 
-def _decode(content: bytes, key: str) -> Arrays | None:
-    if len(content) < _PREFIX.size:
+def _decode(content: bytes | None, key: str) -> Arrays | None:
+    if content is None or len(content) < _PREFIX.size:
         return None
     checksum, offset = _PREFIX.unpack_from(content)
     body = memoryview(content)[_PREFIX.size :]

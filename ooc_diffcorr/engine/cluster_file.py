@@ -22,7 +22,10 @@ _CLASSES = {
     "dask_gateway": ["GatewayCluster"],
 }
 _KEYS = ("version", "module", "class", "args", "kwargs", "scale", "adapt", "wait")
-_ADAPT = ("minimum", "maximum", "interval", "wait_count", "target_duration")
+_ADAPT = ("minimum", "maximum")
+# Kubernetes and a gateway adapt on the server's side, at a pace of their own.
+_ADAPT_PACE = ("interval", "wait_count", "target_duration")
+_CLOUD = ("KubeCluster", "GatewayCluster")
 # Dask's other keywords can name code to import, or open a local cluster to the network.
 _LOCAL = (
     *("n_workers", "threads_per_worker", "memory_limit", "processes", "local_directory", "name"),
@@ -119,7 +122,7 @@ def _described(path: str, document: object) -> ClusterFile:
     if scale is not None and adapt is not None:
         raise ValueError("give scale or adapt, not both")
     if adapt is not None:
-        adapt = _mapping("adapt", adapt, _ADAPT)
+        adapt = _mapping("adapt", adapt, _ADAPT if name in _CLOUD else _ADAPT + _ADAPT_PACE)
         _check_count("adapt's minimum", adapt.get("minimum", 0), 0)
         _check_count("adapt's maximum", adapt.get("maximum"), max(adapt.get("minimum", 0), 1))
     elif scale is not None:
@@ -155,6 +158,8 @@ def _safe_kwargs(module: str, name: str, kwargs: Settings) -> Settings:
             raise ValueError(f"{key} would run other code than Dask's; leave it out")
     if name == "GatewayCluster" and kwargs.get("auth", "basic") not in _GATEWAY_AUTH:
         raise ValueError(f"auth must be one of {', '.join(_GATEWAY_AUTH)}")
+    if name == "GatewayCluster":
+        _mapping("cluster_options", kwargs.get("cluster_options") or {})
     return _queued(kwargs) if module == "dask_jobqueue" else kwargs
 
 

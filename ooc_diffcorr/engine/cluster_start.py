@@ -11,6 +11,7 @@ from typing import Protocol
 
 import distributed
 
+from ooc_diffcorr.engine.cluster_cloud import keywords_of
 from ooc_diffcorr.engine.cluster_file import ClusterFile, read_cluster_file
 from ooc_diffcorr.errors import UserError
 
@@ -58,6 +59,7 @@ def open_connection(cluster: ClusterLike, workers: int | None) -> Iterator[Conne
             client = target
         else:
             client = _client_of(target)
+            stack.enter_context(_quiet_once_lost(client))
             stack.callback(client.close)
         if client.status != "running" or client.asynchronous:
             raise UserError("This Dask client is closed or asynchronous. Make a new Client().")
@@ -86,12 +88,27 @@ def _client_of(cluster: str | DaskCluster) -> distributed.Client:
         ) from error
 
 
+@contextmanager
+def _quiet_once_lost(client: distributed.Client) -> Iterator[None]:
+    """A client that is closed while it tries to reconnect logs a traceback. We say it in a line."""
+
+    def is_connected(_: logging.LogRecord) -> bool:
+        return client.status == "running"
+
+    log = logging.getLogger("distributed.client")
+    log.addFilter(is_connected)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_connected)
+
+
 def _start(file: ClusterFile, stack: ExitStack) -> DaskCluster:
     if file.module == "dask_jobqueue" and not (file.first_workers or file.kwargs.get("n_workers")):
         raise UserError(f"{file.path} asks for no workers. Add scale or adapt, or give `workers`.")
     cluster_class = file.cluster_class()
     with _starting(file):
-        cluster = cluster_class(**file.kwargs)
+        cluster = cluster_class(**keywords_of(file))
         stack.callback(_close, cluster)
         if isinstance(cluster, distributed.SpecCluster):
             cluster.sync(_submitted, cluster, file.first_workers)

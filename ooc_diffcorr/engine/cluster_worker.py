@@ -15,7 +15,8 @@ from functools import lru_cache
 
 import distributed
 
-from ooc_diffcorr import version
+from ooc_diffcorr import files, version
+from ooc_diffcorr.engine.buffer import Buffer, using
 from ooc_diffcorr.engine.cache import Cache
 from ooc_diffcorr.engine.limits import memory_limit
 from ooc_diffcorr.engine.runner import Counted, Key
@@ -24,6 +25,9 @@ from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.store import read_record
 
 _PROBES = "probes"
+_MOST_BUFFERS = 2  # a driver that is killed cannot ask for its own to be dropped
+_buffers: dict[str, Buffer] = {}  # by each run's token, from the oldest
+_buffers_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,10 @@ class Requirements:
     version: str
     stores: tuple[tuple[str, str], ...]  # each location, and the checksum of its record
     caches: tuple[Cache, ...]
+
+    @property
+    def buffered(self) -> bool:
+        return not all(files.is_local(cache.url) for cache in self.caches)
 
 
 @contextmanager
@@ -106,7 +114,41 @@ def run_task(
 ) -> Counted:
     worker = distributed.get_worker()
     _check(needs, worker.address)
-    with one_native_thread():
+    with one_native_thread(), using(_buffer(needs.token) if needs.buffered else None):
         outcome = function(*args)
     worker.log_event(needs.token, key)
     return outcome
+
+
+def _buffer(token: str) -> Buffer:
+    with _buffers_lock:
+        if token not in _buffers:
+            _buffers[token] = Buffer()
+            if len(_buffers) > _MOST_BUFFERS:
+                del _buffers[next(iter(_buffers))]
+        return _buffers[token]
+
+
+@dataclass(frozen=True)
+class Flushed:
+    replaced: set[str]
+    failure: Exception | None  # not raised, or it could be taken for that of a lost worker
+
+
+async def flush_soon(token: str) -> Flushed:
+    buffer = _buffers.get(token)
+    try:
+        return Flushed(await asyncio.to_thread(buffer.flush) if buffer else set(), None)
+    except Exception as error:  # object stores have errors of their own
+        return Flushed(set(), error)
+
+
+def forget(token: str, urls: set[str]) -> None:
+    if buffer := _buffers.get(token):
+        buffer.forget(urls)
+
+
+def drop_buffer(token: str) -> None:
+    """It is freed once its last tasks and writes have ended."""
+    with _buffers_lock:
+        _buffers.pop(token, None)

@@ -10,6 +10,7 @@ from typing import ParamSpec, TypeVar
 
 from dask.local import get_async
 
+from ooc_diffcorr.engine.buffer import Buffer, using
 from ooc_diffcorr.engine.memory import Budget
 from ooc_diffcorr.engine.runner import Counted, Done, Graph, Key
 from ooc_diffcorr.engine.thread_limits import one_native_thread
@@ -21,8 +22,9 @@ _Value = TypeVar("_Value")
 class _Pool(ThreadPoolExecutor):
     """Python gives Ctrl-C to the main thread alone. This pool can pass it on to its tasks."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, buffer: Buffer | None) -> None:
         super().__init__(threads)
+        self._buffer = buffer
         self._busy: set[int] = set()
         self._busy_lock = threading.Lock()
         self._failure: Exception | None = None
@@ -39,7 +41,7 @@ class _Pool(ThreadPoolExecutor):
     def _tracked(self, call: Callable[[], _Value]) -> _Value:
         if self._failure is not None:  # the run is lost, and must not wait for another task
             raise self._failure
-        with one_native_thread():
+        with one_native_thread(), using(self._buffer):
             self._busy.add(threading.get_ident())
             try:
                 return call()
@@ -63,9 +65,10 @@ class _Pool(ThreadPoolExecutor):
 @dataclass
 class Threads:
     budget: Budget
+    buffer: Buffer | None = None
 
     def compute(self, graph: Graph, result: Key, tasks: list[Key], done: Done) -> Counted:
-        watched, pool = set(tasks), _Pool(self.budget.slots)
+        watched, pool = set(tasks), _Pool(self.budget.slots, self.buffer)
         # Dask's five hooks: start, start_state, pretask, posttask and finish.
         hooks = (None, None, None, lambda key, *_: done(1) if key in watched else None, None)
         try:

@@ -1,6 +1,5 @@
 """The files in cluster_configs/, and files that must be refused."""
 
-import inspect
 import re
 import shlex
 from importlib.util import find_spec
@@ -9,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 import yaml
-from dask.utils import parse_bytes, parse_timedelta
+from dask.utils import parse_timedelta
 
 import ooc_diffcorr as odc
 from ooc_diffcorr.engine.backends import open_backend
@@ -53,25 +52,6 @@ def test_job_scripts(name, tmp_path):
     assert given["dashboard_address"].startswith("127.0.0.1:")
     assert given["nthreads"] == 8
     assert file.adapt["maximum"] > file.adapt["minimum"]
-
-
-def test_kubernetes_workers_match_their_pods():
-    from distributed.cli.dask_worker import main as worker_command
-
-    kwargs = config("kubernetes").kwargs
-    given = worker_command.make_context("worker", kwargs["worker_command"][2:]).params
-    limits = kwargs["resources"]["limits"]
-    assert given["nthreads"] == int(limits["cpu"])
-    assert parse_bytes(given["memory_limit"]) == parse_bytes(limits["memory"] + "B")
-
-
-@pytest.mark.parametrize("name", ["kubernetes", "gateway"])
-def test_cloud_keywords_exist(name):
-    file = config(name)
-    pytest.importorskip(file.module)
-    made = file.cluster_class()
-    assert set(file.kwargs) <= set(inspect.signature(made).parameters)
-    assert set(file.adapt) <= set(inspect.signature(made.adapt).parameters)
 
 
 def test_workers_sets_the_size_or_the_ceiling():

@@ -1,12 +1,19 @@
 """Store, cache and results on s3://, served by moto on loopback."""
 
 import os
+import threading
 import uuid
 
+import numpy as np
 import pytest
 
 import ooc_diffcorr as odc
+from benchmarks import object_store
 from ooc_diffcorr import files
+from ooc_diffcorr.engine.backends import open_backend
+from ooc_diffcorr.engine.cache import Cache, content_key
+from ooc_diffcorr.engine.runner import Runner
+from tests import cluster_tasks as tasks
 from tests.disturbed import MATRIX, analyse, arguments, assert_same, cli
 
 
@@ -23,19 +30,11 @@ def use(environment):
 @pytest.fixture(scope="module")
 def environment():
     pytest.importorskip("s3fs")
-    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    yield {
-        "AWS_ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()),
-        "AWS_ACCESS_KEY_ID": "dummy",
-        "AWS_SECRET_ACCESS_KEY": "dummy",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": os.devnull,
-        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-        "no_proxy": "127.0.0.1",
-    }
-    server.stop()
+    pytest.importorskip("moto.server")
+    server, address = object_store.make_server("127.0.0.1")
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield object_store.environment(address)
+    server.shutdown()
 
 
 @pytest.fixture
@@ -57,6 +56,49 @@ def test_everything_on_s3_from_worker_processes(bucket, environment, client):
         analyse(kind, **remote, **own).write(f"{bucket}/{kind}")
         assert_same(odc.read_result(f"{bucket}/{kind}"), analyse(kind, **own))
     assert analyse("genes", **remote).summary["blocks_computed"] == 0
+
+
+@pytest.fixture(params=["threads", "processes"])
+def where(request, environment):
+    if request.param == "threads":
+        return None
+    client = request.getfixturevalue("client")
+    client.run(exec, f"import os; os.environ.update({environment!r})")
+    return client
+
+
+def test_every_task_sees_what_the_graph_before_saved(bucket, environment, where):
+    cache, keys = Cache(bucket), [content_key(number) for number in range(4)]
+    with open_backend(where, None, None, [bucket]) as backend:
+        runner = Runner(backend)
+        object_store.take_counts(environment["AWS_ENDPOINT_URL"], latency=0.1)
+        for value in (1, 2):  # the second time, other processes hold the first
+            runner.map("", tasks.save_value, (cache, value), keys)
+            assert runner.map("", tasks.load_values, cache, [keys] * 4) == [[value] * 4] * 4
+            assert tasks.load_values(cache, keys) == [value] * 4
+        tasks.save_value((cache, 3), keys[0])
+        assert runner.map("", tasks.load_values, cache, [keys[:1]] * 4) == [[3]] * 4
+        tasks.save_value((cache, 4), keys[0])
+    object_store.take_counts(environment["AWS_ENDPOINT_URL"])
+    assert tasks.load_values(cache, keys) == [4, 2, 2, 2]
+    if where:
+        assert not any(where.run(tasks.buffers_held).values())
+
+
+def test_a_write_that_fails_fails_the_run(bucket, where):
+    missing = Cache(f"{bucket}-that-is-not-there")
+    with pytest.raises(FileNotFoundError), open_backend(where, None, None, [bucket]) as backend:
+        Runner(backend).map("", tasks.save_value, (missing, 1), [content_key()])
+
+
+def test_an_entry_is_fetched_once_in_a_run_and_again_in_the_next(bucket, environment):
+    cache, key = Cache(bucket), content_key()
+    cache.save("values", key, {"value": np.array(5)})
+    for _ in range(2):
+        object_store.take_counts(environment["AWS_ENDPOINT_URL"])
+        with open_backend(None, 1, None, [bucket]) as backend:
+            assert Runner(backend).map("", tasks.load_values, cache, [[key]] * 9) == [[5]] * 9
+        assert object_store.take_counts(environment["AWS_ENDPOINT_URL"])["GET"] == 1
 
 
 def test_pruning_on_s3(bucket):

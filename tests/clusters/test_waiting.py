@@ -10,16 +10,16 @@ import pytest
 from distributed.core import Status
 
 import ooc_diffcorr as odc
-from ooc_diffcorr.engine import cluster as cluster_module
+from ooc_diffcorr.engine import cluster_watch
 from ooc_diffcorr.engine.backends import open_backend
 from ooc_diffcorr.engine.runner import Runner
 from tests import cluster_tasks as tasks
-from tests.disturbed import analyse, entries, wait_until
+from tests.disturbed import analyse, arguments, command, entries, process, wait_until
 
 
 @pytest.fixture(autouse=True)
 def _look_often(monkeypatch):
-    monkeypatch.setattr(cluster_module, "_LOOK_EVERY", 0.05)
+    monkeypatch.setattr(cluster_watch, "_LOOK_EVERY", 0.05)
 
 
 def test_no_worker_comes(in_process, caplog):
@@ -79,6 +79,35 @@ def test_a_scheduler_that_goes_away(in_process):
         open_backend(cluster.scheduler_address, None, None, []) as backend,
     ):
         Runner(backend).run(tasks.item_itself, None, range(500), lambda _: cluster.close())
+
+
+def test_a_scheduler_that_goes_away_between_two_graphs(in_process):
+    cluster = in_process(1)
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "200ms"}),
+        pytest.raises(odc.UserError, match="scheduler went away"),
+        open_backend(cluster.scheduler_address, None, None, []) as backend,
+    ):
+        cluster.close()
+        wait_until(lambda: backend.client.status != "running")
+        Runner(backend).map("", tasks.item_itself, None, range(3))
+
+
+def test_a_scheduler_that_is_killed_leaves_one_line():
+    local = ["--host=127.0.0.1", "--dashboard-address=127.0.0.1:0", "--scheduler-file=found.json"]
+    with (
+        process("-m", "dask", "scheduler", "--port=0", *local) as scheduler,
+        process("-m", "dask", "worker", "--no-nanny", "--nthreads=1", *local),
+    ):
+        wait_until(lambda: Path("found.json").exists())
+        with command(*arguments("pairs", "--cluster=found.json", "--permutations=5000")) as child:
+            wait_until(lambda: entries("pairs-permuted") or child.poll() is not None)
+            scheduler.kill()
+            printed = child.communicate(timeout=120)[1]
+    assert child.returncode == 2
+    *before, last = printed.splitlines()
+    assert last.startswith("Error: The Dask scheduler went away")
+    assert not [line for line in before if "Traceback" in line or "distributed" in line]
 
 
 def test_an_address_where_nothing_listens():
