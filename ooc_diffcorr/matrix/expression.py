@@ -1,108 +1,125 @@
-"""The values that are analysed: chosen samples of a store, transformed and filtered."""
+"""The values that are analysed: chosen samples of a store, transformed and corrected."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.matrix.design import MIN_CLASS_SIZE
+from ooc_diffcorr.matrix.common_factor import CommonFactor
+from ooc_diffcorr.matrix.counts import Counting
+from ooc_diffcorr.matrix.recognition import Nature, nature_of, sample_values
 from ooc_diffcorr.matrix.store import Store
-from ooc_diffcorr.matrix.transforms import LOG_CPM, NONE, TRANSFORMS, Transform
-from ooc_diffcorr.stats import rows
-
-
-@dataclass(frozen=True)
-class Filters:
-    min_cpm: float = 0.0
-    min_expressed: int = 0  # samples that must reach min_cpm
-    min_variance: float = 0.0
-    max_missing: float = 1.0
-
-    def failures(self, values: np.ndarray) -> dict[str, np.ndarray]:
-        """For each filter in force, the genes that fail it."""
-        failed = {}
-        if self.min_cpm:
-            expressed = np.count_nonzero(values >= np.log2(self.min_cpm + 1), axis=1)
-            reason = (
-                f"low expression ({self.min_cpm:g} CPM in fewer than {self.min_expressed} samples)"
-            )
-            failed[reason] = expressed < self.min_expressed
-        if self.max_missing < 1:
-            reason = f"gaps in over {self.max_missing:.0%} of samples"
-            failed[reason] = np.isnan(values).mean(axis=1) > self.max_missing
-        if self.min_variance:
-            failed[f"variance below {self.min_variance:g}"] = (
-                rows.variance(values) < self.min_variance
-            )
-        return failed
-
-
-def samples_that_must_express(class_sizes: np.ndarray) -> int:
-    """Half of the smallest class, but no more than 50, so that sparse single-cell genes pass."""
-    return int(np.clip(class_sizes.min() // 2, MIN_CLASS_SIZE, 50))
+from ooc_diffcorr.matrix.transforms import FOR_KIND, LOG_CPM, NONE, TRANSFORMS, Transform
 
 
 @dataclass(frozen=True)
 class Expression:
-    """Reads float64 genes x samples. It is small enough to send to every worker."""
+    """Reads float64 genes x samples. It is small enough to send to every worker.
+
+    The steps are those of the fields, in this order: zeros to gaps, counting, scales, transform,
+    factor.
+    """
 
     store: Store
     columns: np.ndarray
     transform: Transform
-    library_sizes: np.ndarray | None = None
+    scales: np.ndarray | None = None  # what each sample is multiplied by
+    counting: Counting | None = None
+    factor: CommonFactor | None = None
+    zeros_are_gaps: bool = False
 
     @classmethod
     def of(cls, store: Store, columns: np.ndarray, name: str) -> "Expression":
-        if name == "auto":
-            # A column that is not compared, such as an annotation, must not decide this.
-            counts = store.is_counts or not _any_value(store, columns, _not_a_count)
-            transform = LOG_CPM if counts else NONE
-        else:
-            transform = TRANSFORMS[name]
-        refusable = not transform.takes_negatives and store.minimum < 0
-        if refusable and _any_value(store, columns, _negative):
-            raise UserError(
-                f"`transform='{name}'` needs values of 0 or more, but the matrix goes down to "
-                f"{store.minimum:g}. If it is on a log scale already, use `transform='none'`."
-            )
-        sizes = store.library_sizes()[columns] if transform.per_million else None
-        return cls(store, columns, transform, sizes)
+        """Transformed, but not corrected. Here "auto" changes nothing but counts."""
+        if name not in TRANSFORMS:
+            nature = nature_of(sample_values(store, columns), name)
+            if name != "auto" or nature.is_plain_counts:
+                return cls.of_nature(store, columns, nature)
+        transform = TRANSFORMS.get(name, NONE)
+        if not transform.takes_negatives:
+            refuse_negatives(store, columns, name)
+        return cls(store, columns, transform, _per_million(store, columns, transform))
+
+    @classmethod
+    def of_nature(cls, store: Store, columns: np.ndarray, nature: Nature) -> "Expression":
+        """On a log scale, but not corrected."""
+        if nature.is_plain_counts:
+            return cls(store, columns, LOG_CPM, _per_million(store, columns, LOG_CPM))
+        transform = FOR_KIND.get(nature.kind, FOR_KIND["log" if nature.log_base else "intensities"])
+        if nature.zeros_are_gaps:  # plans allow for gaps by the store's count of them
+            store = replace(store, n_missing=max(store.n_missing, 1))
+        transform = replace(transform, offset=nature.offset)
+        return cls(store, columns, transform, zeros_are_gaps=nature.zeros_are_gaps)
 
     @property
     def identity(self) -> list[object]:
         """All that the values depend on, besides the stored bands, for cache keys."""
-        return [self.columns, self.transform.name, self.library_sizes]
+        steps = [step and step.identity for step in (self.counting, self.factor)]
+        transform = [self.transform.name, self.transform.offset, self.zeros_are_gaps]
+        return [self.columns, transform, self.scales, steps]
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.store.n_missing > 0
+
+    @property
+    def depths(self) -> np.ndarray | None:
+        """Of each sample, relative to the median, if `read_linear` gives thinned counts."""
+        return None if self.counting is None or self.scales is None else 1 / self.scales
+
+    @property
+    def unthinned(self) -> "Expression":
+        """With the genes' differences in level left in."""
+        if self.counting is None or self.counting.thinning is None:
+            return self
+        scales = 1 / self.counting.thinning.depths
+        return replace(self, scales=scales, counting=self.counting.unthinned)
 
     def of_samples(self, samples: slice) -> "Expression":
-        sizes = None if self.library_sizes is None else self.library_sizes[samples]
-        return Expression(self.store, self.columns[samples], self.transform, sizes)
+        assert self.counting is None and self.factor is None, "corrections need every sample"
+        scales = None if self.scales is None else self.scales[samples]
+        return replace(self, columns=self.columns[samples], scales=scales)
 
     def read(self, genes: np.ndarray) -> np.ndarray:
         """The genes at these store positions, which may come in any order."""
+        return self.transformed(self.read_linear(genes))
+
+    def read_linear(self, genes: np.ndarray) -> np.ndarray:
+        """As far as the counts, if that is what they are."""
         if (genes[1:] <= genes[:-1]).any():
             distinct, back = np.unique(genes, return_inverse=True)
-            return self.read(distinct)[back]
+            return self.read_linear(distinct)[back]
         values = self.store.read(genes, self.columns).astype(np.float64, copy=False)
-        if self.library_sizes is not None:
-            values *= 1e6 / self.library_sizes
+        if self.zeros_are_gaps:
+            values[values == 0] = np.nan
+        if self.store.minimum < 0 and not self.transform.takes_negatives:
+            np.maximum(values, 0, out=values)  # a stray value among counts
+        if self.counting is not None:
+            self.counting.apply(values, genes)
+        return values
+
+    def transformed(self, values: np.ndarray) -> np.ndarray:
+        """In place, the steps that follow `read_linear`."""
+        if self.scales is not None:
+            values *= self.scales
         self.transform.apply(values)
+        if self.factor is not None:
+            self.factor.apply(values)
         return values
 
 
-def _negative(values: np.ndarray) -> np.ndarray:
-    return values < 0
+def _per_million(store: Store, columns: np.ndarray, transform: Transform) -> np.ndarray | None:
+    with np.errstate(divide="ignore"):
+        return 1e6 / store.library_sizes()[columns] if transform.per_million else None
 
 
-def _not_a_count(values: np.ndarray) -> np.ndarray:
-    return (values < 0) | (values > np.floor(values))
-
-
-def _any_value(store: Store, columns: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> bool:
-    """Whether these columns hold a value that passes, given that the whole store does."""
-    if len(columns) == store.n_samples:
-        return True
-    bands = np.split(
-        np.arange(store.n_genes), range(store.band_size, store.n_genes, store.band_size)
-    )
-    return any(test(store.read(band, columns)).any() for band in bands)
+def refuse_negatives(store: Store, columns: np.ndarray, name: str) -> None:
+    if not store.minimum < 0:
+        return
+    starts = range(store.band_size, store.n_genes, store.band_size)
+    bands = np.split(np.arange(store.n_genes), starts)
+    if len(columns) == store.n_samples or any((store.read(b, columns) < 0).any() for b in bands):
+        raise UserError(
+            f"`transform='{name}'` needs values of 0 or more, but the matrix goes down to "
+            f"{store.minimum:g}. If it is on a log scale already, use `transform='none'`."
+        )

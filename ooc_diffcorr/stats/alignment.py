@@ -7,8 +7,10 @@ or sparse data, and the permuted classes would then be unlike the real ones.
 from itertools import combinations
 
 import numpy as np
+from scipy import special
 
 from ooc_diffcorr.stats import rows
+from ooc_diffcorr.stats.groups import group_means, group_sums
 from ooc_diffcorr.stats.permutations import Permutations
 
 GATE = 3.0  # standard errors
@@ -34,30 +36,49 @@ def align_spreads(values: np.ndarray, spans: list[slice], scheme: Permutations) 
         values[uneven, span] = own / rows.mean(np.abs(own))[:, None]
 
 
-def _gate(values: np.ndarray, scheme: Permutations) -> tuple[np.ndarray, np.ndarray | None]:
+def clearly_differs(values: np.ndarray, scheme: Permutations, gate: float = GATE) -> np.ndarray:
+    """The rows whose means differ between two classes by more than `gate` standard errors.
+
+    The errors include the difference itself, so a few units could never pass: for them the gate
+    is the t-test's at the same p-value.
+    """
+    free = len(scheme.labels) - scheme.strata.max() - 1
+    if len(scheme.labels) < values.shape[1] and free > 1:
+        gate = np.sqrt(free * special.betaincinv(0.5, (free - 1) / 2, 1 - 2 * special.ndtr(-gate)))
+    return _gate(values, scheme, gate)[0]
+
+
+def _gate(
+    values: np.ndarray, scheme: Permutations, gate: float = GATE
+) -> tuple[np.ndarray, np.ndarray | None]:
     """The rows whose means differ between classes and, with strata, their class effects."""
     if len(scheme.labels) < values.shape[1]:
-        values = rows.group_means(values, scheme.units)
+        values = group_means(values, scheme.units)
     if scheme.strata.any():
-        return _shifts_within_strata(values, scheme)
-    return _differs(values, scheme.labels), None
+        return _shifts_within_strata(values, scheme, gate)
+    return _differs(values, scheme.labels, gate), None
 
 
-def _differs(units: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    classes = [units[:, labels == label] for label in range(labels.max() + 1)]
-    summaries = [(rows.mean(part), 1 / np.maximum(rows.count(part), 1)) for part in classes]
-    variance = rows.variance(units)
+def _differs(units: np.ndarray, labels: np.ndarray, gate: float) -> np.ndarray:
+    # Sums of squares keep their digits only about a value of the row's own size.
+    centre = np.nan_to_num(np.fmax.reduce(units[:, :16], axis=1))
+    n, totals, squares = group_sums(units, labels, labels.max() + 1, centre)
+    means, shares, n_all = totals / np.maximum(n, 1), 1 / np.maximum(n, 1), n.sum(axis=1)
+    about_mean = squares.sum(axis=1) - totals.sum(axis=1) ** 2 / np.maximum(n_all, 1)
+    bound = gate**2 * np.maximum(about_mean, 0) / np.maximum(n_all - 1, 1)
     differs = np.zeros(len(units), bool)
-    for (mean_a, share_a), (mean_b, share_b) in combinations(summaries, 2):
-        differs |= (mean_a - mean_b) ** 2 > GATE**2 * variance * (share_a + share_b)
+    for a, b in combinations(range(n.shape[1]), 2):
+        differs |= (means[:, a] - means[:, b]) ** 2 > bound * (shares[:, a] + shares[:, b])
     return differs
 
 
-def _shifts_within_strata(units: np.ndarray, scheme: Permutations) -> tuple[np.ndarray, np.ndarray]:
+def _shifts_within_strata(
+    units: np.ndarray, scheme: Permutations, gate: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Class effects with the strata held fixed: a batch effect is not a class difference."""
 
     def within(table: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(table - rows.group_means(table, scheme.strata)[:, scheme.strata])
+        return np.nan_to_num(table - group_means(table, scheme.strata)[:, scheme.strata])
 
     n_classes = scheme.labels.max() + 1
     classes = within((scheme.labels == np.arange(n_classes)[:, None]).astype(float))
@@ -67,5 +88,5 @@ def _shifts_within_strata(units: np.ndarray, scheme: Permutations) -> tuple[np.n
     shifted = np.zeros(len(units), bool)
     for a, b in combinations(range(n_classes), 2):
         share = spread[a, a] + spread[b, b] - 2 * spread[a, b]
-        shifted |= (effects[:, a] - effects[:, b]) ** 2 > GATE**2 * variance * share
+        shifted |= (effects[:, a] - effects[:, b]) ** 2 > gate**2 * variance * share
     return shifted, effects[shifted]

@@ -7,6 +7,7 @@ import numpy as np
 
 from ooc_diffcorr.stats import robust, rows
 from ooc_diffcorr.stats.listed import listed_correlations
+from ooc_diffcorr.stats.normal_scores import normal_scores
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.standardising import standardise, varies
 
@@ -25,10 +26,18 @@ class Method:
     pairwise: Pairwise | None = None
     z_variance: float = 1.0  # Fisher's z has this variance over (n - 3). See docs/methods.md.
     centred: bool = True  # False if the recoded values have a centre other than their mean
+    # Whether a Recipe scores each gene once, over all classes. Plain products of those give r.
+    scored: bool = False
 
     @property
     def keeps_scale(self) -> bool:
-        return self.recode is None
+        """Whether a test that needs each gene's scale can be run with this method."""
+        return self.recode is None or self.scored
+
+    @property
+    def once_scored(self) -> "Method":
+        """The method that correlates what `Recipe.usable` gives for this one."""
+        return PEARSON if self.scored else self
 
     def standardise(self, values: np.ndarray, samples: slice, centre: bool = False) -> None:
         """In place, recode some samples, so that the mean product of two genes is their r."""
@@ -69,4 +78,5 @@ SPEARMAN = Method(
 BICOR = Method(
     "bicor", "the biweight midcorrelation", robust.biweights, robust.pairwise_bicor, centred=False
 )
-METHODS = {method.name: method for method in (PEARSON, SPEARMAN, BICOR)}
+ROBUST = Method("robust", "the correlation of robust scores", normal_scores, scored=True)
+METHODS = {method.name: method for method in (ROBUST, PEARSON, SPEARMAN, BICOR)}
