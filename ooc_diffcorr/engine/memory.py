@@ -33,10 +33,11 @@ class Budget:
     slots: int  # tasks that run at once in all processes
     fixed: bool = False  # a cluster's threads are not ours to turn down
     buffer: int = 0  # bytes that a process holds for an object store
+    held: int = 0  # what the study itself takes: its sample table, design and covariates
 
     def needed(self, task: int, shared: int = 0) -> int:
         """The peak of a process whose tasks take `task` bytes each and `shared` between them."""
-        return LIBRARIES + self.buffer + shared + self.threads * task
+        return LIBRARIES + self.buffer + self.held + shared + self.threads * task
 
 
 def local_budget(memory: int | None, threads: int) -> Budget:
