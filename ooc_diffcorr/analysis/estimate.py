@@ -9,7 +9,7 @@ from dask.utils import format_time
 from ooc_diffcorr.engine.memory import Budget
 
 # Reading, gathering and the pass after the product, as samples' worth of product for each pair.
-_OVERHEAD_IN_SAMPLES = 100
+OVERHEAD_IN_SAMPLES = 100
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,8 +23,12 @@ class Estimate:
     disk: int
     share_cached: float
     seconds: float
+    most_seconds: float | None = None  # if the data decide when to stop; `seconds` is the least
 
     def __repr__(self) -> str:
+        time_taken = f"about {format_time(self.seconds)}"
+        if self.most_seconds is not None:
+            time_taken = f"from {format_time(self.seconds)} to {format_time(self.most_seconds)}"
         return "\n".join(
             [
                 f"Plan for {self.job}",
@@ -32,7 +36,7 @@ class Estimate:
                 f"  Memory: up to {_size(self.memory)} a process, of {_size(self.budget.memory)}",
                 f"  Disk:   about {_size(self.disk)} more in the cache, plus the result",
                 f"  Cached: {self.share_cached:.0%} of the work",
-                f"  Time:   about {format_time(self.seconds)}, at this machine's speed",
+                f"  Time:   {time_taken}, at this machine's speed",
             ]
         )
 
@@ -50,4 +54,4 @@ def seconds_for(n_pairs: float, n_samples: float, slots: int) -> float:
         operand.T @ operand.copy()
         times.append(time.perf_counter() - start)
     per_term = min(times) / (operand.size * operand.shape[1])
-    return n_pairs * (1.2 * n_samples + _OVERHEAD_IN_SAMPLES) * per_term / slots
+    return n_pairs * (1.2 * n_samples + OVERHEAD_IN_SAMPLES) * per_term / slots

@@ -13,7 +13,8 @@ from ooc_diffcorr.clustering.settings import MIN_GENES, ClusteringSettings, too_
 from ooc_diffcorr.clustering.significance import draws_per_task, in_batches, null_job
 from ooc_diffcorr.errors import NotApplicableError, UserError
 from ooc_diffcorr.options.clustering import MAX_GENES
-from ooc_diffcorr.pairs import plan as pair_plan
+from ooc_diffcorr.pairs.estimate import estimate as estimate_pairs
+from ooc_diffcorr.pairs.plan import make_plan
 from ooc_diffcorr.pairs.scope import Scope
 from ooc_diffcorr.pairs.selection import permutations_left, top_pairs
 from ooc_diffcorr.stats.methods import PEARSON
@@ -68,8 +69,8 @@ def estimate(analysis: Analysis, settings: ClusteringSettings) -> Estimate:
     left: float = sum(len(batch[1]) for batch in batches if top or not job.has(batch))
     pairs = Estimate("", 0, 0, budget, 0, 0, 0)
     if top:
-        plan = pair_plan.make_plan(analysis, Scope.of(analysis), settings.reselects, dry_run=True)
-        pairs = pair_plan.estimate(analysis, plan, 0)
+        plan = make_plan(analysis, Scope.of(analysis), settings.reselects, dry_run=True)
+        pairs = estimate_pairs(analysis, plan)
         if settings.reselects:
             left = permutations_left(analysis, plan, top, count)
             n_sums = analysis.gap_cost.n_sums

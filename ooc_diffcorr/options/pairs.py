@@ -9,7 +9,11 @@ from ooc_diffcorr.options.types import GeneList, PairList
 PairNull = Literal["permutation", "normal"]
 FdrPermutations = Annotated[
     int | None,
-    Option("Label permutations behind the pairs' FDR.", otherwise="2.5 / fdr", least=1),
+    Option(
+        "Label permutations behind the pairs' FDR.",
+        otherwise="as many as settle the answer, usually up to 2.5 / fdr",
+        least=1,
+    ),
 ]
 
 

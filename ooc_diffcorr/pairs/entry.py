@@ -1,16 +1,17 @@
 """The test on every gene pair, from settings to a result."""
 
-import numpy as np
+from functools import partial
 
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.estimate import Estimate
 from ooc_diffcorr.analysis.reach import warn_if_out_of_reach
 from ooc_diffcorr.analysis.step import Step
-from ooc_diffcorr.pairs import tasks
+from ooc_diffcorr.pairs.estimate import estimate
 from ooc_diffcorr.pairs.listing import list_pairs
-from ooc_diffcorr.pairs.plan import Plan, count_observed, estimate, make_plan
-from ooc_diffcorr.pairs.reducer import Evidence, add_histograms
+from ooc_diffcorr.pairs.plan import Plan, count_observed, count_permuted, make_plan
+from ooc_diffcorr.pairs.reducer import Evidence
 from ooc_diffcorr.pairs.result import PairResult
+from ooc_diffcorr.pairs.rounds import Schedule, in_rounds
 from ooc_diffcorr.pairs.scope import Scope
 from ooc_diffcorr.pairs.settings import PairSettings
 
@@ -30,18 +31,19 @@ def _check(analysis: Analysis, settings: PairSettings) -> Plan:
 
 
 def _estimate(analysis: Analysis, settings: PairSettings) -> Estimate:
-    return estimate(analysis, _check(analysis, settings), settings.permutations or 0)
+    plan = _check(analysis, settings)
+    return estimate(analysis, plan, Schedule.of(plan, settings), settings.fdr)
 
 
 def _compare(analysis: Analysis, settings: PairSettings) -> PairResult:
     plan = _plan(analysis, settings)
-    analysis, n_permutations = analysis.within(plan.budget), settings.permutations or 0
-    observed, permuted = count_observed(plan, analysis.runner), np.zeros(1, np.int64)
-    if batches := plan.batches(n_permutations):
-        permuted = analysis.runner.reduce(
-            "Permuting labels", tasks.permute, plan.job, batches, add_histograms
-        )
-    evidence = Evidence(plan.job.statistic, observed, permuted, n_permutations, settings.fdr)
+    analysis = analysis.within(plan.budget)
+    observed = count_observed(plan, analysis.runner)
+    evidence = in_rounds(
+        Evidence(plan.job.statistic, observed, level=settings.fdr),
+        Schedule.of(plan, settings),
+        partial(count_permuted, plan, analysis.runner),
+    )
     return list_pairs(analysis, plan, evidence, settings)
 
 

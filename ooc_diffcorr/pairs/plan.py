@@ -4,20 +4,22 @@ from dataclasses import dataclass
 from functools import partial
 
 from ooc_diffcorr.analysis.context import Analysis
-from ooc_diffcorr.analysis.estimate import Estimate, seconds_for
+from ooc_diffcorr.analysis.estimate import OVERHEAD_IN_SAMPLES
 from ooc_diffcorr.analysis.recipe import View
 from ooc_diffcorr.engine.memory import Budget
 from ooc_diffcorr.engine.runner import Runner
 from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.pairs import tasks
+from ooc_diffcorr.pairs import permuting, tasks
 from ooc_diffcorr.pairs.layout import choose_layout, needs_pairwise_recoding
+from ooc_diffcorr.pairs.null import Null
 from ooc_diffcorr.pairs.panels import RecentPanels
+from ooc_diffcorr.pairs.patches import Grid
 from ooc_diffcorr.pairs.reducer import Counts
 from ooc_diffcorr.pairs.scope import Block, Scope
 from ooc_diffcorr.pairs.statistic import statistic_for
 from ooc_diffcorr.pairs.tasks import PairJob
 
-_HISTOGRAM_BYTES = 50_000
+_PAIRS_PER_GENE = 256  # handling a gene costs as much as multiplying this many pairs
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,21 @@ class Plan:
     budget: Budget  # with as many threads as fit
     memory: int  # a process's peak
 
-    def batches(self, n_permutations: int) -> list[tuple[Block, int, int]]:
-        step = self.job.batch
-        starts = range(0, n_permutations, step)
-        blocks = self.permuted_blocks
-        return [(b, s, min(s + step, n_permutations)) for b in blocks for s in starts]
+    @property
+    def n_pairs(self) -> int:
+        return sum(block.n_pairs for block in self.blocks)
+
+    @property
+    def depth(self) -> int:
+        """The terms of the product that one permutation takes for one pair."""
+        design = self.job.within.recipe.design
+        return int(design.n_samples - design.sizes.max())
+
+    @property
+    def work(self) -> int:
+        """One permutation of all pairs, in terms of a product. It does not depend on the blocks."""
+        n_pairs = max(self.n_pairs, _PAIRS_PER_GENE * len(self.job.within.genes))
+        return n_pairs * (self.depth + OVERHEAD_IN_SAMPLES)
 
 
 def make_plan(analysis: Analysis, scope: Scope, permuted: bool, dry_run: bool = False) -> Plan:
@@ -50,6 +62,7 @@ def make_plan(analysis: Analysis, scope: Scope, permuted: bool, dry_run: bool = 
         prepare(analysis.exchangeable(null=True)) if permuted else None,
         statistic_for(tuple(design.lost.tolist()), design.n_samples, method),
         design.permutations(analysis.options.seed),
+        Grid.of(within) if scope.listed is None else Grid.whole(within),
         layout,
         RecentPanels(layout.kept_panels),
     )
@@ -69,39 +82,9 @@ def count_observed(plan: Plan, runner: Runner) -> Counts:
     )
 
 
-def estimate(analysis: Analysis, plan: Plan, n_permutations: int) -> Estimate:
-    job, design, slots = plan.job, analysis.design, plan.budget.slots
-    batches = plan.batches(n_permutations)
-    cached = analysis.runner.map("Looking in the cache", _is_observed, job, plan.blocks)
-    observed = [block.n_pairs for block, done in zip(plan.blocks, cached, strict=True) if not done]
-    missing = analysis.runner.map("Looking in the cache", _unpermuted, job, batches)
-    n_pairs = sum(block.n_pairs for block in plan.blocks)
-    n_sums = analysis.gap_cost.n_sums
-    multiplied = design.n_samples - design.sizes.max() + design.n_samples / job.batch
-    views = [view for view in (job.within, job.plain, job.exchangeable) if view is not None]
-    prepared = sum(view.bytes_to_write for view in views)
-    side = job.layout.genes if n_permutations else job.layout.observed_genes
-    return Estimate(
-        f"{n_pairs:,} pairs of {len(job.within.genes):,} genes, in blocks of "
-        f"{side:,} genes by {job.layout.slab:,} samples",
-        len(plan.blocks) + len(batches) + len(views) * len(job.within.bands),
-        plan.memory,
-        plan.budget,
-        prepared
-        + sum(observed) // 40
-        + _HISTOGRAM_BYTES * (len(observed) + sum(map(bool, missing))),
-        1 - (sum(observed) + sum(missing)) / max(n_pairs * (1 + n_permutations), 1),
-        seconds_for(sum(observed) * n_sums, design.n_samples, slots)
-        + seconds_for(sum(missing) * n_sums, multiplied, slots)
-        + prepared * 4e-9 / slots,
-    )
-
-
-def _is_observed(job: PairJob, block: Block) -> bool:
-    return job.cache.has(tasks.OBSERVED, job.observed_key(block))
-
-
-def _unpermuted(job: PairJob, item: tuple[Block, int, int]) -> int:
-    block, start, stop = item
-    entry = job.cache.load(tasks.PERMUTED, job.permuted_key(block, start)) or {}
-    return block.n_pairs * (stop - tasks.furthest(entry, start, stop))
+def count_permuted(plan: Plan, runner: Runner, start: int, stop: int) -> Null:
+    """The histogram of all pairs under permutations `start` to `stop`."""
+    batches = permuting.batches(plan.job, plan.permuted_blocks, start, stop)
+    label = f"Permuting labels, up to {stop:,}"
+    null: Null = runner.reduce(label, permuting.permute, plan.job, batches)
+    return null

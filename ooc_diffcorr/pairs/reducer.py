@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ooc_diffcorr.pairs.null import Null, add_histograms, padded
 from ooc_diffcorr.pairs.statistic import FLOAT32_MARGIN, Statistic
 from ooc_diffcorr.stats.histogram import bin_of, lower_edge
 from ooc_diffcorr.stats.multiple_testing import storey_pi0
@@ -12,22 +13,12 @@ from ooc_diffcorr.stats.multiple_testing import storey_pi0
 # Unless q-values decide significance, a longer list than this is counted from the grid.
 _MOST_PAIRS_FOR_EXACT_Q = 200_000
 _NEAR = 0.75
+_OUTSIDE_RANGE = 0.025  # on each side
 
 
 def with_margin(own: int) -> int:
     """The lowest bin in which float32 may have counted a pair that belongs in this one."""
     return max(int(bin_of(lower_edge(own) - FLOAT32_MARGIN)), 1)
-
-
-def add_histograms(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    size = max(len(a), len(b))
-    return _padded(a, size) + _padded(b, size)
-
-
-def _padded(histogram: np.ndarray, size: int) -> np.ndarray:
-    out = np.zeros(size, np.int64)
-    out[: len(histogram)] = histogram
-    return out
 
 
 @dataclass(frozen=True)
@@ -52,12 +43,16 @@ class Evidence:
 
     statistic: Statistic
     observed: Counts
-    permuted: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
+    null: Null = field(default_factory=Null)
     n_permutations: int = 0  # 0 under the normal null
     level: float = 0.0  # the FDR at which pairs are significant
 
+    @property
+    def permuted(self) -> np.ndarray:
+        return self.null.histogram
+
     def _at_least(self, histogram: np.ndarray) -> np.ndarray:
-        counts = _padded(histogram, self.statistic.n_bins)
+        counts = padded(histogram, self.statistic.n_bins)
         counts[0] = 0
         return np.cumsum(counts[::-1])[::-1]
 
@@ -84,10 +79,41 @@ class Evidence:
         """The permutation FDR of a pair in each bin."""
         if not self.n_permutations:
             return np.full(self.statistic.n_bins, np.nan)
-        false = np.maximum(self.null_tail, self.n_permutations * self.coincidences)
-        with np.errstate(divide="ignore"):
-            rates = (1 + false) / (self.n_permutations * self.real_tail)
+        rates = self._rates(self.null_tail, self.n_permutations)
         return np.minimum(np.minimum.accumulate(rates), 1)
+
+    def _rates(self, null_tail: np.ndarray, n_permutations: int) -> np.ndarray:
+        """FDR(t), had `n_permutations` found as many pairs in each as `null_tail` says ours did."""
+        false = np.maximum(null_tail, self.n_permutations * self.coincidences)
+        false = false * (n_permutations / self.n_permutations)
+        with np.errstate(divide="ignore"):
+            return (1 + false) / (n_permutations * self.real_tail)
+
+    def _count(self, rates: np.ndarray) -> int:
+        return int(self.real_tail[rates <= self.level].max(initial=0))
+
+    @cached_property
+    def n_significant(self) -> int:
+        """By the permutations, as the grid counts them."""
+        return self._count(self.fdr)
+
+    def count_at_bound(self, probability: float, n_permutations: int) -> int:
+        """The significant pairs after `n_permutations`, were V(t) at this confidence bound."""
+        tail, occupied = self.null_tail.astype(np.float64), slice(len(self.observed.histogram))
+        tail[occupied] = self.null.bound(tail[occupied], probability)
+        return self._count(self._rates(tail, n_permutations))
+
+    @cached_property
+    def n_significant_range(self) -> tuple[int, int]:
+        """The counts at both ends of a 95% confidence interval for V(t)."""
+        ends = 1 - _OUTSIDE_RANGE, _OUTSIDE_RANGE
+        least, most = (self.count_at_bound(end, self.n_permutations) for end in ends)
+        return least, most
+
+    @property
+    def perfect_pairs_are_settled(self) -> bool:
+        """Whether all count as false already, so that no further permutation could add one."""
+        return bool(self.coincidences[0] == self.observed.perfect[1:].sum())
 
     @cached_property
     def coincidences(self) -> np.ndarray:
@@ -147,12 +173,13 @@ class Evidence:
 
     def figures(self) -> dict[str, object]:
         """What the summary says of the permutations."""
-        return {"n_permutations": self.n_permutations}
+        ends = list(self.n_significant_range) if self.n_permutations else None
+        return {"n_permutations": self.n_permutations, "n_significant_range": ends}
 
     def distribution(self) -> dict[str, np.ndarray]:
         """The occupied bins, with the mean count of one permutation."""
         size = max(len(self.observed.histogram), len(self.permuted))
-        observed, permuted = _padded(self.observed.histogram, size), _padded(self.permuted, size)
+        observed, permuted = padded(self.observed.histogram, size), padded(self.permuted, size)
         bins = 1 + np.flatnonzero((observed + permuted)[1:])
         return {
             "lower": lower_edge(bins),

@@ -85,21 +85,21 @@ def scan_each(
     left: Panel, right: Panel, groups: np.ndarray, statistic: Statistic, keep: int
 ) -> Iterator[Tally]:
     """Tally many labellings in turn, for their strongest pairs."""
-    products = _permuted_products(left, right, statistic)
+    products = _permuted_products(left, right, statistic, len(groups))
     for labels in groups:
         tally = Tally(statistic, keep, 1, len(right), pi0=False)
         doubt = _pass(products.sums(labels[None]), products, statistic, tally.histogram, tally)
         yield scan(left, right, labels, statistic, keep) if doubt.any() else tally
 
 
-def _permuted_products(left: Panel, right: Panel, statistic: Statistic) -> Products:
+def _permuted_products(left: Panel, right: Panel, statistic: Statistic, count: int) -> Products:
     return Products(
         left,
         right,
         FISHER_Z,
         statistic.n_classes,
         triangle=left is right,
-        subtract=True,
+        subtract=count > 1,
         planned_rows=STREAMED_ROOM * len(left),
     )
 
@@ -107,9 +107,9 @@ def _permuted_products(left: Panel, right: Panel, statistic: Statistic) -> Produ
 def scan_permuted(
     left: Panel, right: Panel, groups: np.ndarray, statistic: Statistic
 ) -> np.ndarray:
-    """The histogram of many labellings together. Each counts as it would on its own."""
+    """The histograms of many labellings, as labelling x bin."""
     histograms = np.zeros((len(groups), statistic.n_bins), np.uint32)
-    products = _permuted_products(left, right, statistic)
+    products = _permuted_products(left, right, statistic, len(groups))
     doubts = _pass(products.sums(groups), products, statistic, histograms, Tally(statistic))
     del products
     for number in np.flatnonzero(doubts):
@@ -117,7 +117,7 @@ def scan_permuted(
         exact = Products(left, right, FISHER_Z, statistic.n_classes, np.float64, left is right)
         tiles = exact.sums(groups[number : number + 1])
         _pass(tiles, exact, statistic, histograms[number : number + 1], Tally(statistic))
-    return trimmed(histograms.sum(axis=0, dtype=np.int64))
+    return histograms
 
 
 def _pass(

@@ -1,11 +1,13 @@
 """The pair test's own options, once checked."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.analysis.step import Settings
+from ooc_diffcorr.engine.cache import content_key
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.options.pairs import PairNull, PairOptions
 from ooc_diffcorr.readers.lists import read_gene_list, read_pair_list
@@ -26,11 +28,14 @@ class PairSettings(Settings):
     genes: list[str] | None
     against: list[str] | str | None  # the only text is "all"
     pairs: list[tuple[str, str]] | None
+    # No number was given, so `permutations` is only the usual one: rounds may end sooner or later.
+    adaptive: bool = field(default=False, init=False)
 
     def settle(self, options: Options) -> None:
         self._read_lists()
         self.null = self.null or ("normal" if options.as_published else "permutation")
         if self.null == "permutation":
+            self.adaptive = self.permutations is None
             self.permutations = self.permutations or math.ceil(round(2.5 / self.fdr, 9))
         elif options.strata or options.unit:
             raise UserError(
@@ -50,6 +55,9 @@ class PairSettings(Settings):
         is_all = isinstance(self.against, str) and self.against == "all"
         if self.against is not None and not is_all:
             self.against = read_gene_list(self.against)
+
+    def key(self, analysis: Analysis) -> str:
+        return content_key(super().key(analysis), self.adaptive)
 
     def recorded(self) -> dict[str, Any]:
         values = super().recorded()

@@ -11,7 +11,8 @@ from ooc_diffcorr.engine.runner import Counted
 from ooc_diffcorr.pairs import scanning
 from ooc_diffcorr.pairs.layout import Layout
 from ooc_diffcorr.pairs.panels import RecentPanels, panel_of_pairs
-from ooc_diffcorr.pairs.reducer import Counts, add_histograms
+from ooc_diffcorr.pairs.patches import Grid
+from ooc_diffcorr.pairs.reducer import Counts
 from ooc_diffcorr.pairs.scanning import Tally
 from ooc_diffcorr.pairs.scope import Block
 from ooc_diffcorr.pairs.statistic import Statistic
@@ -20,9 +21,8 @@ from ooc_diffcorr.stats.listed import listed_correlations
 from ooc_diffcorr.stats.methods import Method
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.permutations import Permutations
-from ooc_diffcorr.stats.products import largest_last
 
-OBSERVED, PERMUTED = "pairs-observed", "pairs-permuted"
+OBSERVED = "pairs-observed"
 _PAIRWISE_ROWS = 64
 
 
@@ -35,6 +35,7 @@ class PairJob:
     exchangeable: Prepared | None
     statistic: Statistic
     permutations: Permutations
+    grid: Grid
     layout: Layout
     panels: RecentPanels
 
@@ -141,38 +142,3 @@ def places_from(job: PairJob, block: Block, floor: int) -> tuple[np.ndarray, boo
         job.cache.save(OBSERVED, key, entry)
     assert entry is not None
     return entry["places"][entry["strengths"] >= lower_edge(floor)], fresh
-
-
-def permute(job: PairJob, item: tuple[Block, int, int]) -> Counted:
-    """A block's histogram over permutations `start` to `stop`.
-
-    The entry holds the running total at every `stop` asked for, so a longer run builds on it.
-    """
-    block, start, stop = item
-    key = job.permuted_key(block, start)
-    entry = job.cache.load(PERMUTED, key) or {}
-    reached = furthest(entry, start, stop)
-    histogram = entry.get(str(reached), np.zeros(1, np.int64))
-    if reached < stop:
-        labels = job.permutations.draw(reached, stop)
-        histogram = add_histograms(histogram, _scan_permuted(job, block, labels))
-        job.cache.save(PERMUTED, key, entry | {str(stop): histogram})
-    return Counted(histogram, reached < stop, reached == stop)
-
-
-def furthest(entry: Arrays, start: int, stop: int) -> int:
-    """How far towards `stop` the totals in an entry of permutations reach."""
-    return max((int(name) for name in entry if int(name) <= stop), default=start)
-
-
-def _scan_permuted(job: PairJob, block: Block, labels: np.ndarray) -> np.ndarray:
-    assert job.exchangeable is not None
-    if block.listed is None:
-        groups = largest_last(labels, job.permutations.observed)
-        sides = job.panels.of(job.exchangeable, block)
-        return scanning.scan_permuted(*sides, groups, job.null_statistic)
-    panel, pairs = panel_of_pairs(job.exchangeable, block.listed)
-    tally = Tally(job.statistic)
-    for labelling in labels:
-        tally.add(job.permuted_strengths(panel, pairs, labelling), 0)
-    return scanning.trimmed(tally.histogram[0])

@@ -75,8 +75,20 @@ class Permutations:
             labels = np.concatenate(pages)[start - first * size : stop - first * size]
         return labels.take(self.units, axis=1)
 
+    def draw_series(self, series: int, start: int, stop: int) -> np.ndarray:
+        """`draw`, from one of many independent series. Series 0 is that of `draw` itself."""
+        if series == 0:
+            return self.draw(start, stop)
+        bits = np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=[series]))
+        rng = np.random.Generator(bits.advance(start * len(self.labels)))
+        labels = np.concatenate([self._shuffled(rng, 1) for _ in range(start, stop)])
+        return labels.take(self.units, axis=1)
+
     def _page(self, number: int, size: int) -> np.ndarray:
-        noise = np.random.default_rng([self.seed, number]).random((size, len(self.labels)))
+        return self._shuffled(np.random.default_rng([self.seed, number]), size)
+
+    def _shuffled(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        noise = rng.random((count, len(self.labels)))
         labels = np.empty(noise.shape, np.int8)
         in_order = np.argsort(self.strata, kind="stable")
         labels[:, in_order] = self.labels[np.argsort(self.strata + noise, axis=1)]

@@ -87,8 +87,7 @@ def test_streamed_samples_equal_resident_ones(gaps, n_left):
         right = Panel.of(values)
         right.slabs = slabs if streamed else right.slabs
         left = right if n_left == len(right) else right.take(np.arange(n_left))
-        histogram = scanning.scan_permuted(left, right, labels, statistic)
-        tails.append(np.cumsum(np.pad(histogram, (0, statistic.n_bins - len(histogram)))))
+        tails.append(np.cumsum(scanning.scan_permuted(left, right, labels, statistic).sum(axis=0)))
     assert tails[0][-1] == 3 * (500 * 499 // 2 if n_left == 500 else 1500)
     np.testing.assert_allclose(*tails, atol=4)  # a pair may lie on the edge of a bin
 
