@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-hosts test-lowest lint benchmark
+.PHONY: demo test test-slow test-lowest lint benchmark
 
 demo: .venv/installed
 	$(BIN)/ooc-diffcorr demo
@@ -9,9 +9,9 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2
 
-# A cluster on five hosts, each a network namespace. Skips without root.
-test-hosts: .venv/installed-dev
-	$(BIN)/pytest -m hosts
+# A first run's memory, and a cluster across network namespaces, which skips without root.
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -m slow
 
 # The demo, a cluster and the extras, on the lowest versions that pyproject.toml allows.
 test-lowest: .venv/installed-dev

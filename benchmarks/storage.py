@@ -64,7 +64,7 @@ def _compare(client, address, job):
     near, _ = _measure(client, address, _new_bucket(), 0, job)
     far, counts = _measure(client, address, _new_bucket(), LATENCY, job)
     fields = [f"`{name}`, {shape}", *(f"{seconds:.1f}" for seconds in (local, near, far))]
-    fields += [f"{far / local:.2f}", f"{counts['requests']:,}", f"{counts['PUT']:,}"]
+    fields += [f"{far / near:.2f}", f"{far / local:.2f}", f"{counts['requests']:,}"]
     fields += [f"{counts[way] / 1e6:,.0f}" for way in ("down", "up")]
     print(f"| {' | '.join(fields)} |", flush=True)
 
@@ -75,7 +75,7 @@ def main(jobs=JOBS):
     print("\n## An object store (two processes; the server shares their cores)\n")
     print(
         f"| Job | Seconds on a local disk | On S3 | With {LATENCY * 1000:.0f} ms a request "
-        "| Over the local disk | Requests | Writes among them | MB read | MB written |"
+        "| Over S3 | Over the local disk | Requests | MB read | MB written |"
     )
     print("|---" + "|--:" * 8 + "|", flush=True)
     with (

@@ -29,7 +29,7 @@ def can_make_hosts():
     return not subprocess.run([*APART, "sh", "-c", trial], capture_output=True).returncode
 
 
-@pytest.mark.hosts
+@pytest.mark.slow
 def test_across_hosts_also_when_a_worker_is_cut_off(tmp_path):
     if not all(map(find_spec, ["moto", "s3fs", "cryptography"])):
         pytest.skip("needs the dev extra")
