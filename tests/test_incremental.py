@@ -16,7 +16,8 @@ def data():
 
 
 def pairs(matrix, sheet, **keywords):
-    return odc.rank_pairs(matrix, "class", samples=sheet, block_size=16, **keywords)
+    keywords = {"method": "pearson", "block_size": 16} | keywords
+    return odc.rank_pairs(matrix, "class", samples=sheet, **keywords)
 
 
 def genes(matrix, sheet, **keywords):

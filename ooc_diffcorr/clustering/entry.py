@@ -31,7 +31,7 @@ def _compare(analysis: Analysis, settings: ClusteringSettings) -> ClusteringResu
     distances = _distances(analysis, values)
     labels = np.stack([clusterer.labels(part) for part in distances.values()])
     looseness = np.stack(list(map(kernel.looseness, distances.values(), labels)))
-    each, overall = pvalues(analysis, settings, clusterer, positions, looseness[1:])
+    each, overall, n_draws = pvalues(analysis, settings, clusterer, positions, looseness[1:])
 
     # From condition x (algorithm, k) to rows of (algorithm, k, condition).
     labels = labels.swapaxes(0, 1)
@@ -47,6 +47,7 @@ def _compare(analysis: Analysis, settings: ClusteringSettings) -> ClusteringResu
     figures = {
         "n_genes": len(genes),
         "n_significant": int((table["pvalue_index2"] <= LEVEL).sum()),
+        "n_permutations": n_draws,
         "overall_pvalues": dict(zip(analysis.design.classes, overall.tolist(), strict=True)),
     }
     parameters = settings.recorded() | {"k": list(clusterer.ks)}
@@ -74,7 +75,7 @@ def _true_codes(
 
 def _distances(analysis: Analysis, values: np.ndarray) -> dict[str, np.ndarray]:
     spans = [slice(None), *analysis.design.spans]
-    found = [analysis.method.correlations(values[:, span]) for span in spans]
+    found = [analysis.method.once_scored.correlations(values[:, span]) for span in spans]
     if unknown := np.count_nonzero(np.triu(np.isnan(found).any(axis=0), 1)):
         analysis.notes.append(
             f"{unknown:,} pairs share too few samples of a class, and were given distance 1 there."

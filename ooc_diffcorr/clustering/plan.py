@@ -1,16 +1,16 @@
 """Which genes are clustered, and what the job will take."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.estimate import Estimate, seconds_for
 from ooc_diffcorr.analysis.recipe import Dropped, View
+from ooc_diffcorr.clustering import stopping
 from ooc_diffcorr.clustering.algorithms import Clusterer, distances_of
 from ooc_diffcorr.clustering.settings import MIN_GENES, ClusteringSettings, too_few_for
-from ooc_diffcorr.clustering.significance import draws_per_task, in_batches, null_job
+from ooc_diffcorr.clustering.significance import draws_made, draws_per_task, in_batches, null_job
 from ooc_diffcorr.errors import NotApplicableError, UserError
 from ooc_diffcorr.options.clustering import MAX_GENES
 from ooc_diffcorr.pairs.estimate import estimate as estimate_pairs
@@ -46,7 +46,7 @@ def chosen_genes(
     else:
         asked = _listed_genes(analysis, settings)
     draws_per_task(analysis, settings, len(asked))  # refuses a job that cannot fit, before reading
-    values, kept, dropped = analysis.recipe(View(False)).usable(asked)
+    values, kept, dropped = analysis.recipe(View(False, analysis.method)).usable(asked)
     if len(values) < MIN_GENES:
         reasons = "".join(f"; {len(own):,} left out with {why}" for why, own in dropped.items())
         raise NotApplicableError(
@@ -61,34 +61,35 @@ def make_clusterer(analysis: Analysis, settings: ClusteringSettings, n_genes: in
 
 def estimate(analysis: Analysis, settings: ClusteringSettings) -> Estimate:
     """Top pairs are not known yet, so they are taken to share no gene."""
-    count, top, design = settings.permutations, settings.top_pairs, analysis.design
+    top, design, known = settings.top_pairs, analysis.design, draws_made(analysis, settings)
+    count, most = known or min(stopping.LOOKS), known or settings.permutations
     genes = np.arange(2 * top) if top else chosen_genes(analysis, settings)[0]
     clusterer = make_clusterer(analysis, settings, len(genes))
     step, budget, memory = draws_per_task(analysis, settings, len(genes))
-    batches, job = in_batches([genes] * count, step), null_job(analysis, settings, clusterer)
+    batches, job = in_batches(0, [genes] * count, step), null_job(analysis, settings, clusterer)
     left: float = sum(len(batch[1]) for batch in batches if top or not job.has(batch))
+    n_classes, slots = len(design.classes), budget.slots
+    each_draw = (n_classes + 1) * _trial_seconds(clusterer, len(genes)) / slots
+    each_draw += seconds_for(4 * len(genes) ** 2, design.n_samples, slots)
     pairs = Estimate("", 0, 0, budget, 0, 0, 0)
     if top:
         plan = make_plan(analysis, Scope.of(analysis), settings.reselects, dry_run=True)
         pairs = estimate_pairs(analysis, plan)
         if settings.reselects:
-            left = permutations_left(analysis, plan, top, count)
-            n_sums = analysis.gap_cost.n_sums
-            n_products = left * n_sums * sum(block.n_pairs for block in plan.blocks)
-            multiplied = design.n_samples - design.sizes.max()
-            choosing = seconds_for(n_products, multiplied, budget.slots)
-            pairs = replace(pairs, seconds=pairs.seconds + choosing)
-    n_classes, slots = len(design.classes), budget.slots
+            left = permutations_left(analysis, plan, top, stopping.runs(0, count))
+            n_products = analysis.gap_cost.n_sums * plan.n_pairs
+            each_draw += seconds_for(n_products, plan.depth, slots)
+    draws = f"{count:,}" if known else f"{count:,} to {most:,}"
+    seconds = pairs.seconds + left * each_draw
     return Estimate(
-        f"clustering {'up to ' if top else ''}{len(genes)} genes, with {count:,} draws of the null",
+        f"clustering {'up to ' if top else ''}{len(genes)} genes, with {draws} draws of the null",
         pairs.n_tasks + len(batches),
         max(pairs.memory, memory),
         budget,
         pairs.disk + int(16 * left * n_classes * len(clusterer.ks) * len(clusterer.algorithms)),
         1 - left / count,
-        pairs.seconds
-        + left * (n_classes + 1) * _trial_seconds(clusterer, len(genes)) / slots
-        + seconds_for(4 * left * len(genes) ** 2, design.n_samples, slots),
+        seconds,
+        None if known else seconds + (most - count) * each_draw,
     )
 
 

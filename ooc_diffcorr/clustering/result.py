@@ -47,7 +47,8 @@ class ClusteringResult(Result):
         s, chosen = self.summary, self.summary["parameters"]
         origin = f" of the top {chosen['top_pairs']} pairs" if chosen["top_pairs"] else ""
         draw = "bootstrap" if chosen["null"] == "bootstrap" else "label shuffle"
-        judge = f"{chosen['permutations']:,} {draw}{'s' * (chosen['permutations'] > 1)}"
+        count = s.get("n_permutations", chosen["permutations"])
+        judge = f"{count:,} {draw}{'s' * (count > 1)}"
         if origin and chosen["null"] == "permutation":
             judge += ", with the top pairs picked again in each"
         lines = [

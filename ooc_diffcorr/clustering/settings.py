@@ -1,7 +1,7 @@
 """The clustering comparison's own options, once checked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -29,6 +29,8 @@ class ClusteringSettings(Settings):
     null: NullName
     permutations: int
     true_clusters: dict[str, str] | None
+    # Whether the draws may end before `permutations`. A number that was given is honoured.
+    adaptive: bool = field(default=False, init=False)
 
     def settle(self, options: Options) -> None:
         if self.genes is not None and self.top_pairs is not None:
@@ -57,8 +59,10 @@ class ClusteringSettings(Settings):
         if self.null == "bootstrap" and restricted:
             raise UserError(
                 "`strata` and `unit` are rules for permuting, but the paper's bootstrap draws "
-                "every sample as if it were independent. Use the permutation null."
+                "every sample as if it were independent. Use the permutation null, or "
+                "`unit='none'` if the samples are independent."
             )
+        self.adaptive = self.reselects and self.permutations is None
         self.permutations = self.permutations or (199 if self.reselects else 1000)
 
     @property

@@ -1,10 +1,13 @@
 """P-values for pooled minus class: planning the draws of a null, and counting them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.reach import warn_if_out_of_reach
 from ooc_diffcorr.analysis.recipe import View
+from ooc_diffcorr.clustering import stopping
 from ooc_diffcorr.clustering.algorithms import Clusterer
 from ooc_diffcorr.clustering.result import LEVEL
 from ooc_diffcorr.clustering.settings import ClusteringSettings
@@ -12,6 +15,7 @@ from ooc_diffcorr.clustering.tasks import Batch, NullJob, null_differences
 from ooc_diffcorr.engine.memory import Budget, fit
 from ooc_diffcorr.pairs.selection import permuted_top_pairs
 
+_STOPS = "clustering-stops"
 _TIE = 1e-9
 _COPIES = 8  # of a task's values, and of its gene x gene matrices, that are alive at once
 
@@ -38,8 +42,14 @@ def null_job(analysis: Analysis, settings: ClusteringSettings, clusterer: Cluste
     return NullJob(analysis.recipe(view), analysis.cache, clusterer, scheme, bootstrap)
 
 
-def in_batches(chosen: list[np.ndarray], step: int) -> list[Batch]:
-    return [(start, chosen[start : start + step]) for start in range(0, len(chosen), step)]
+def in_batches(first: int, chosen: list[np.ndarray], step: int) -> list[Batch]:
+    return [(first + at, chosen[at : at + step]) for at in range(0, len(chosen), step)]
+
+
+class PValues(NamedTuple):
+    each: np.ndarray  # class x (algorithm, k) x index
+    overall: np.ndarray  # for each class
+    n_draws: int
 
 
 def pvalues(
@@ -48,29 +58,57 @@ def pvalues(
     clusterer: Clusterer,
     genes: np.ndarray,
     within: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """P-values like `within`, class x (algorithm, k) x index, and one for each class overall."""
-    count, job = settings.permutations, null_job(analysis, settings, clusterer)
-    chosen = [genes] * count
-    if settings.top_pairs and settings.reselects:
-        chosen = [np.unique(p) for p in permuted_top_pairs(analysis, settings.top_pairs, count)]
-    step, budget, _ = draws_per_task(analysis, settings, len(genes))
-    batches, runner = in_batches(chosen, step), analysis.runner.within(budget)
-    null = np.concatenate(runner.map("Clustering", null_differences, job, batches))
+) -> PValues:
+    """For the looseness `within` the classes, as class x (algorithm, k) x index."""
+    job = null_job(analysis, settings, clusterer)
     # Pooled as the null pools: under permutation, that is without the classes' shifts in level.
     observed = job.pooled(job.values(genes))[1] - within
-    return _share_as_large(null, observed), _overall(null[..., 0], observed[..., 0])
+    null = np.empty((0, *observed.shape))
+    for stop in [*(stopping.LOOKS if settings.adaptive else ()), settings.permutations]:
+        null = np.concatenate([null, *_draw(analysis, settings, job, genes, len(null), stop)])
+        overall = _overall(null[..., 0], observed[..., 0])
+        if stop < settings.permutations and stopping.is_settled(overall, stop):
+            break
+    if settings.adaptive:  # for `draws_made`
+        analysis.cache.fetch(_STOPS, settings.key(analysis), lambda: {"draws": np.array([stop])})
+    each = _count_as_large(null, observed)
+    return PValues((1 + each) / (1 + stop), (1 + overall) / (1 + stop), stop)
+
+
+def draws_made(analysis: Analysis, settings: ClusteringSettings) -> int | None:
+    """How many draws the job takes; None if only running it can tell."""
+    if not settings.adaptive:
+        return settings.permutations
+    record = analysis.cache.load(_STOPS, settings.key(analysis))
+    return None if record is None else int(record["draws"][0])
+
+
+def _draw(
+    analysis: Analysis,
+    settings: ClusteringSettings,
+    job: NullJob,
+    genes: np.ndarray,
+    start: int,
+    stop: int,
+) -> list[np.ndarray]:
+    chosen = [genes] * (stop - start)
+    if settings.top_pairs and settings.reselects:
+        pairs = permuted_top_pairs(analysis, settings.top_pairs, stopping.runs(start, stop))
+        chosen = [np.unique(own) for own in pairs]
+    step, budget, _ = draws_per_task(analysis, settings, len(genes))
+    batches = in_batches(start, chosen, step)
+    return analysis.runner.within(budget).map("Clustering", null_differences, job, batches)
 
 
 def _overall(null: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    """Each class's best (algorithm, k) against the best of all classes in each draw (max-T)."""
+    """How many draws reach each class's best (algorithm, k) with their best of all (max-T)."""
     both = np.concatenate([observed[None], null])
     standard = (both - both.mean(axis=0)) / np.maximum(both.std(axis=0), _TIE**0.5)
-    return _share_as_large(standard[1:].max(axis=(1, 2))[:, None], standard[0].max(axis=1))
+    return _count_as_large(standard[1:].max(axis=(1, 2))[:, None], standard[0].max(axis=1))
 
 
-def _share_as_large(null: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    return (1 + (null >= observed - _TIE).sum(axis=0)) / (1 + len(null))
+def _count_as_large(null: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    return np.asarray((null >= observed - _TIE).sum(axis=0))
 
 
 def warn_of_limits(analysis: Analysis, settings: ClusteringSettings) -> None:

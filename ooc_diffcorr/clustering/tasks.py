@@ -68,7 +68,8 @@ class NullJob:
 
     def _correlations(self, values: np.ndarray) -> np.ndarray:
         # The permuted view already holds the method's recoding.
-        return (self.recipe.view.method if self.bootstrap else PEARSON).correlations(values)
+        method = self.recipe.view.method.once_scored if self.bootstrap else PEARSON
+        return method.correlations(values)
 
 
 def null_differences(job: NullJob, batch: Batch) -> Counted:

@@ -26,7 +26,7 @@ ClusteringDraws = Annotated[
     int | None,
     Option(
         "Draws of the clustering's null.",
-        otherwise="199 with top pairs, else 1,000",
+        otherwise="with top pairs, up to 199, until the answer is plain; else 1,000",
         least=1,
         most=100_000,
     ),

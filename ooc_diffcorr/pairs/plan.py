@@ -54,12 +54,18 @@ def make_plan(analysis: Analysis, scope: Scope, permuted: bool, dry_run: bool = 
     runs = scope.bands(analysis.expression.store, layout.genes)
     prepare = partial(analysis.prepare, slab=layout.slab, runs=runs, dry_run=dry_run)
     design, method = analysis.design, analysis.method
-    within = prepare(View(False, method))
+    # Without covariates, scores differ between the two views only by each class's level and
+    # spread, which its correlations ignore. They are then prepared once.
+    one_view = method.scored and not design.covariates.size
+    within = prepare(analysis.exchangeable(null=True) if one_view else View(False, method))
+    exchangeable = within if one_view else None
+    if permuted and not one_view:
+        exchangeable = prepare(analysis.exchangeable(null=True))
     analysis.require_genes(len(within.genes), within.dropped)
     job = PairJob(
         within,
         prepare(View(False)) if needs_pairwise_recoding(analysis) else None,
-        prepare(analysis.exchangeable(null=True)) if permuted else None,
+        exchangeable,
         statistic_for(tuple(design.lost.tolist()), design.n_samples, method),
         design.permutations(analysis.options.seed),
         Grid.of(within) if scope.listed is None else Grid.whole(within),

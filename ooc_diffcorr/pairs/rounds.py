@@ -14,7 +14,7 @@ _STOPS = (1, 3, 10, 25, 50, 100, 200, 400, 800, 1600, 3200)
 _FIRST_WORK = 4e10  # too little to be worth a look at the answer
 _MOST_WORK = 8e11  # beyond the usual permutations, to steady a long list
 
-_LONG_LIST = 1000  # pairs, from which the count must be steady
+_LONG_LIST = 500  # pairs, from which the count is worth more than the usual permutations
 _WIDTH = 0.16  # of the count's range, as a share of the count, at which it is settled
 # A range can be trusted from this many labellings, and permuted pairs expected at the cut-off.
 _LEAST_LABELLINGS, _LEAST_EXPECTED = 200, 12

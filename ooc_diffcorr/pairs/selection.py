@@ -16,7 +16,6 @@ from ooc_diffcorr.pairs.tasks import PairJob
 from ooc_diffcorr.stats.products import largest_last
 
 _KIND = "pairs-selected"
-_PERMUTATIONS_PER_TASK = 50
 _Item = tuple[Block, int, int, int]  # the permutations' start and stop, and the pairs wanted
 # For each labelling, the strengths and the 2 x pair genes of its best pairs.
 _Best = dict[int, tuple[np.ndarray, np.ndarray]]
@@ -35,29 +34,26 @@ def top_pairs(analysis: Analysis, count: int) -> np.ndarray:
     return job.within.genes[pairs[:, :count]]
 
 
-def permuted_top_pairs(analysis: Analysis, count: int, n_permutations: int) -> list[np.ndarray]:
-    """The store positions, as 2 x pair, of the top pairs under each permutation of the design."""
+def permuted_top_pairs(analysis: Analysis, count: int, runs: list[range]) -> list[np.ndarray]:
+    """The store positions, as 2 x pair, of the top pairs under each permutation in the runs."""
     plan = make_plan(analysis, Scope.of(analysis), permuted=True)
-    items = _items(plan, count, n_permutations)
     label = "Choosing pairs under shuffled labels"
-    runner = analysis.runner.within(plan.budget)
+    runner, items = analysis.runner.within(plan.budget), _items(plan, count, runs)
     best = runner.reduce(label, _best_in_block, plan.job, items, partial(_merge, count))
-    return [plan.job.within.genes[best[number][1]] for number in range(n_permutations)]
+    return [plan.job.within.genes[best[number][1]] for run in runs for number in run]
 
 
-def permutations_left(analysis: Analysis, plan: Plan, count: int, n_permutations: int) -> float:
+def permutations_left(analysis: Analysis, plan: Plan, count: int, runs: list[range]) -> float:
     """How many permutations' worth of `permuted_top_pairs` is not in the cache."""
-    items = _items(plan, count, n_permutations)
-    left = analysis.runner.map("Looking in the cache", _pairs_left, plan.job, items)
-    return sum(left) / sum(block.n_pairs for block in plan.blocks)
+    items = _items(plan, count, runs)
+    return (
+        sum(analysis.runner.map("Looking in the cache", _pairs_left, plan.job, items))
+        / plan.n_pairs
+    )
 
 
-def _items(plan: Plan, count: int, n_permutations: int) -> list[_Item]:
-    return [
-        (block, start, min(start + _PERMUTATIONS_PER_TASK, n_permutations), count)
-        for start in range(0, n_permutations, _PERMUTATIONS_PER_TASK)
-        for block in plan.permuted_blocks
-    ]
+def _items(plan: Plan, count: int, runs: list[range]) -> list[_Item]:
+    return [(block, run.start, run.stop, count) for run in runs for block in plan.permuted_blocks]
 
 
 def _key(job: PairJob, item: _Item) -> str:

@@ -30,7 +30,7 @@ _PAIRWISE_ROWS = 64
 class PairJob:
     """All that a task needs. The prepared forms hold the same genes in the same order."""
 
-    within: Prepared  # each class's values, recoded by the method
+    within: Prepared  # recoded by the method, for the real classes' correlations
     plain: Prepared | None  # each class's values, where gaps call for recoding pair by pair
     exchangeable: Prepared | None
     statistic: Statistic

@@ -10,11 +10,13 @@ import ooc_diffcorr as odc
 from ooc_diffcorr.analysis.context import open_analysis
 from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.cli.main import main
+from ooc_diffcorr.clustering import stopping
 from ooc_diffcorr.clustering.tasks import resample
 from ooc_diffcorr.matrix.design import make_design
 from ooc_diffcorr.pairs.selection import permuted_top_pairs
 
-SMALL = {"algorithms": "hierarchical", "k": 3, "permutations": 39}
+PEARSON = {"method": "pearson", "transform": "none"}
+SMALL = {"algorithms": "hierarchical", "k": 3, "permutations": 39} | PEARSON
 
 
 def noise(seed=0, n_genes=30, sizes=(16, 14), names="ABCD"):
@@ -89,9 +91,11 @@ def test_a_gene_list_gets_the_papers_bootstrap():
 def test_permuted_top_pairs_equal_numpy(block_size):
     values, samples = noise(2, 50)
     values.iloc[7] = 1.5  # left out, which shifts every later gene's number
-    options = Options.of("class", {"samples": samples, "center": "mean", "block_size": block_size})
+    options = Options.of(
+        "class", {"samples": samples, "center": "mean", "block_size": block_size} | PEARSON
+    )
     with open_analysis(values, options) as analysis:
-        found = permuted_top_pairs(analysis, 6, 25)
+        found = permuted_top_pairs(analysis, 6, [range(20), range(20, 25)])
         labellings, kept = analysis.design.permutations(0).draw(0, 25), np.delete(range(50), 7)
     x = (values - values.T.groupby(samples["class"]).transform("mean").T).to_numpy()[kept]
     for pairs, labels in zip(found, labellings, strict=True):
@@ -103,9 +107,9 @@ def test_permuted_top_pairs_with_gaps_three_classes_and_many_ties():
     values.iloc[0, :3] = np.nan
     values = values.iloc[np.arange(100) % 4].set_axis([f"g{i}" for i in range(100)])
     with open_analysis(
-        values, Options.of("class", {"samples": samples, "center": "mean"})
+        values, Options.of("class", {"samples": samples, "center": "mean"} | PEARSON)
     ) as analysis:
-        found = permuted_top_pairs(analysis, 3, 4)
+        found = permuted_top_pairs(analysis, 3, [range(4)])
         labellings = analysis.design.permutations(0).draw(0, 4)
     x = values.T - values.T.groupby(samples["class"]).transform("mean")
     for pairs, labels in zip(found, labellings, strict=True):
@@ -186,6 +190,45 @@ def test_a_dry_run_knows_what_is_cached(genes):
     assert compare(values, samples, genes=genes, dry_run=True).share_cached == 0
     compare(values, samples, genes=genes)
     assert compare(values, samples, genes=genes, dry_run=True).share_cached == 1
+
+
+def test_draws_end_early_without_evidence_and_equal_the_first_of_a_full_run():
+    values, samples = noise(1)
+    plan = compare(values, samples, permutations=None, dry_run=True)
+    assert "20 to 199 draws" in plan.job and plan.most_seconds > plan.seconds
+    early = compare(values, samples, permutations=None)
+    count = early.summary["n_permutations"]
+    assert count < 79 and min(early.summary["overall_pvalues"].values()) > 0.15
+    fixed = compare(values, samples, permutations=count, cache="other")
+    pd.testing.assert_frame_equal(early.table, fixed.table)
+    again = compare(values, samples, permutations=None, dry_run=True)
+    assert again.share_cached == 1 and again.most_seconds is None
+    assert compare(values, samples, permutations=199).summary["n_permutations"] == 199
+
+
+def test_stopping_keeps_the_level_and_the_findings_of_all_draws():
+    rng, looks = np.random.default_rng(0), [*stopping.LOOKS, 199]
+    true_pvalues = (np.arange(20_000) + 0.5) / 20_000
+    counts = rng.binomial(np.diff([0, *looks]), true_pvalues[:, None]).cumsum(axis=1)
+
+    def pvalue(row):
+        for count, n_draws in zip(row, looks, strict=True):
+            if n_draws == 199 or stopping.is_settled(count, n_draws):
+                return (1 + count) / (1 + n_draws)
+
+    early, full = np.array([pvalue(row) for row in counts]), (1 + counts[:, -1]) / 200
+    for level in (0.01, 0.05, 0.1, 0.2, 0.3, 0.5):
+        assert (early <= level).mean() <= level + 0.003
+    assert (early[full <= 0.05] <= 0.05).mean() > 0.99
+
+
+def test_the_default_method_clusters_the_scores_that_the_pairs_use():
+    values, samples = noise(3, 12)
+    run = {"samples": samples, "permutations": 19}
+    found = odc.compare_clusterings(np.exp(values), "class", genes=values.index, k=2, **run)
+    for pair in odc.rank_pairs(np.exp(values), "class", **run).top(5).itertuples():
+        distance = found.distances["A"].loc[pair.gene_a, pair.gene_b]
+        assert distance == pytest.approx(1 - abs(pair.r_A))
 
 
 def test_the_command_finds_the_simulated_clusters(tmp_path):

@@ -48,7 +48,9 @@ def test_permutation_fdr(gaps, block_size):
     expected = np.minimum.accumulate(np.minimum(rates, 1))[
         np.searchsorted(grid, observed[::-1], "right") - 1
     ]
-    found = plain.all_pairs(matrix, sheet, null="permutation", center="mean", block_size=block_size)
+    found = plain.all_pairs(
+        matrix, sheet, null="permutation", center="mean", method="pearson", block_size=block_size
+    )
     np.testing.assert_allclose(found["fdr"], expected, rtol=2e-3)
     assert found["significant"].tolist() == (expected <= 0.05).tolist()
     assert 0 < found["significant"].sum() < len(found)
@@ -117,7 +119,13 @@ def test_top_pair_pvalues():
     matrix, sheet = plain.dataset(10, (8, 9), flipped=1)
     values = plain.centred_by_class(matrix.to_numpy(), plain.codes(sheet))
     result = odc.rank_pairs(
-        matrix, "class", samples=sheet, top=5, pair_permutations=600, center="mean"
+        matrix,
+        "class",
+        samples=sheet,
+        top=5,
+        pair_permutations=600,
+        center="mean",
+        method="pearson",
     )
     for row in result.top(5).itertuples():
         two = values[[int(row.gene_a[1:]), int(row.gene_b[1:])]]

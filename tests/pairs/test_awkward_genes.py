@@ -54,7 +54,9 @@ def test_duplicated_and_negated_genes_change_no_other_statistic():
 def test_r_of_one_and_minus_one(null):
     matrix, sheet = plain.dataset(flipped=0)
     mirror = matrix.iloc[0] * np.where(sheet["class"] == "A", 1, -1)
-    best = plain.all_pairs(with_rows(matrix, mirror=mirror), sheet, null=null).iloc[0]
+    best = plain.all_pairs(
+        with_rows(matrix, mirror=mirror), sheet, null=null, method="pearson"
+    ).iloc[0]
     assert (best["gene_a"], best["gene_b"], best["pattern"], best["significant"]) == (
         "mirror",
         "g0",
@@ -68,7 +70,7 @@ def test_pairs_with_three_shared_samples_or_none_that_vary():
     matrix, sheet = plain.dataset(8)
     matrix.iloc[0, :5] = matrix.iloc[1, 8:12] = np.nan
     matrix.iloc[2, 5:12] = 5.3  # varies only where g0 has gaps
-    result = odc.rank_pairs(matrix, "class", samples=sheet)
+    result = odc.rank_pairs(matrix, "class", samples=sheet, method="pearson")
     assert (result.summary["n_pairs"], result.summary["n_untestable_pairs"]) == (26, 2)
     plain.assert_same_pairs(result.top(99), plain.pair_table(matrix.to_numpy(), plain.codes(sheet)))
 
@@ -78,7 +80,9 @@ def test_an_outlier_does_not_drown_the_other_class():
     matrix.iloc[:, 0] *= 1e4
     values = plain.centred_by_class(matrix.to_numpy(), plain.codes(sheet))
     null = np.concatenate([plain.fisher_d(values, row) for row in plain.labellings(sheet, 50)])
-    counted = odc.rank_pairs(matrix, "class", samples=sheet, center="mean").distribution
+    counted = odc.rank_pairs(
+        matrix, "class", samples=sheet, center="mean", method="pearson", transform="none"
+    ).distribution
     for cut in (0.5, 2, 6, 10):
         assert 50 * counted["permuted"][counted["lower"] >= cut].sum() == pytest.approx(
             (null >= cut).sum(), abs=2
@@ -143,7 +147,7 @@ def test_perfect_correlations_of_floored_genes_are_no_evidence(listed):
     values[:12, 24:] *= rng.uniform(1, 1.5, (12, 1))
     matrix, sheet = plain.frames(values, labels)
     pairs = [(a, b) for a in matrix.index for b in matrix.index] if listed else None
-    result = odc.rank_pairs(matrix, "class", samples=sheet, pairs=pairs)
+    result = odc.rank_pairs(matrix, "class", samples=sheet, pairs=pairs, method="pearson")
     perfect = (result.top(1000)["r_B"] > 0.9999).sum()
     assert result.summary["n_perfect_by_chance"] == perfect >= 10
     assert result.summary["n_significant"] == 0

@@ -36,6 +36,7 @@ def test_larger_observed_blocks_give_the_same_table_and_serve_both_nulls():
     matrix, sheet = plain.dataset(8300, (14, 16), flipped=2)
     matrix.iloc[[5, 4096]] = 1.0
     run = {"samples": sheet, "permutations": 2, "fdr": 0.01, "workers": 2, "memory": "4GB"}
+    run["method"] = "pearson"  # as under the normal null
     normal = odc.rank_pairs(matrix, "class", **run | {"null": "normal", "fdr": 1e-4})
     found = odc.rank_pairs(matrix, "class", **run)
     assert normal.summary["blocks_reused"] == 0
@@ -48,7 +49,7 @@ def test_larger_observed_blocks_give_the_same_table_and_serve_both_nulls():
 
 def test_panels_are_shared_up_to_their_limit_and_never_sent():
     matrix, sheet = plain.dataset(48)
-    options = Options.of("class", {"samples": sheet, "block_size": 16})
+    options = Options.of("class", {"samples": sheet, "block_size": 16, "method": "pearson"})
     with open_analysis(matrix, options) as analysis:
         plan = make_plan(analysis, Scope.of(analysis), permuted=True)
     job, recent = plan.job, RecentPanels(2)

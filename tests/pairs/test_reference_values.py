@@ -41,8 +41,8 @@ def test_published_form(shared, name, pi0, significant, reversed_):
     )
 
 
-def test_default_finds_nothing_and_says_why(shared):
-    result = dlbcl(shared, "dlbcl_alizadeh_knn10")
+def test_permuting_finds_nothing_and_says_why(shared):
+    result = dlbcl(shared, "dlbcl_alizadeh_knn10", method="pearson")
     summary = result.summary
     assert (summary["n_significant"], summary["n_qvalue_significant"]) == (0, 533)
     assert 0.2 < summary["n_qvalue_shuffled"] / 533 < 0.45
