@@ -16,6 +16,8 @@ from ooc_diffcorr.engine.runner import Counted
 from ooc_diffcorr.stats.permutations import Permutations
 
 _FIRST_LENGTH, _FIRST_WIDTH = 32, 256
+_LONGEST = 512  # permutations in a batch, or more if there are few subjects
+_MOST_LABELS = 2**24  # labellings x samples that are drawn at once
 
 
 class PermutedJob(Protocol):
@@ -53,12 +55,22 @@ class Batch:
 
 def runs(n_permutations: int, n_subjects: int) -> Iterator[tuple[int, int]]:
     """Runs of permutations, each at most half as long as all before it."""
-    longest, start, length = max(256, 2**21 // n_subjects), 0, _FIRST_LENGTH
+    longest, start, length = _longest(n_subjects), 0, _FIRST_LENGTH
     while start < n_permutations:
         if 4 * length <= start and 2 * length <= longest:
             length *= 2
         yield start, min(start + length, n_permutations)
         start += length
+
+
+def _longest(n_subjects: int) -> int:
+    return max(_LONGEST, 2**21 // n_subjects)
+
+
+def labels_memory(n_samples: int, n_subjects: int) -> int:
+    """The bytes that a task needs for its labellings."""
+    # A test makes a few copies of them, and drawing one sorts random numbers.
+    return 4 * min(_MOST_LABELS, _longest(n_subjects) * n_samples) + 40 * n_samples
 
 
 def batches(start: int, stop: int, active: np.ndarray) -> list[Batch]:
@@ -78,10 +90,14 @@ def permute(job: PermutedJob, batch: Batch) -> Counted:
     subjects, done, reached = _widened(job, job.cache.load(*place), batch)
     wanted = np.searchsorted(subjects, batch.subjects)
     behind = np.unique(done[wanted][done[wanted] < length])
+    step = max(_MOST_LABELS // len(job.permutations.units), 1)
     for start in behind.tolist():
         chosen = wanted[done[wanted] == start]
-        labels = job.permutations.draw(batch.start + start, batch.stop)
-        reached[chosen, :, start:length] = job.reaches(subjects[chosen], labels).transpose(1, 2, 0)
+        for first in range(start, length, step):
+            last = min(first + step, length)
+            labels = job.permutations.draw(batch.start + first, batch.start + last)
+            found = job.reaches(subjects[chosen], labels)
+            reached[chosen, :, first:last] = found.transpose(1, 2, 0)
         done[chosen] = length
     if fresh := len(behind) > 0:
         entry = {"subjects": subjects, "done": done, "reached": np.packbits(reached, axis=2)}

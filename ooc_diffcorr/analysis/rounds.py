@@ -45,7 +45,7 @@ def _next_round(waiting: deque[tuple[int, int]], tally: Exceedances, slots: int)
     """Go a quarter further than so far, or more if that would leave workers idle."""
     active, first = tally.active, waiting[0][0]
     span = max(first // 4, (tally.stop_at or tally.n_permutations) - first)
-    span = min(span, _MOST_BITS // (len(active) * tally.shape[1]))
+    span = min(span, _MOST_BITS // (len(active) * tally.shape[1]), tally.next_look(first) - first)
     chosen: list[Batch] = []
     while waiting and (len(chosen) < slots or waiting[0][0] < first + span):
         chosen += batches(*waiting.popleft(), active)

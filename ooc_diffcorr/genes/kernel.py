@@ -6,14 +6,14 @@ upper bound, so a comparison is usually settled by one or two passes over the ro
 """
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from ooc_diffcorr.stats import associations
 from ooc_diffcorr.stats.associations import (
+    CORRELATION,
+    DISTANCE,
+    MIN_SAMPLES,
     Sums,
     associate_row,
     square,
@@ -21,140 +21,38 @@ from ooc_diffcorr.stats.associations import (
     workspace,
 )
 from ooc_diffcorr.stats.compiled import compiled, lean
-from ooc_diffcorr.stats.panel import Panel
-from ooc_diffcorr.stats.products import Products, largest_last
-
-SCORES = {
-    "distance": associations.DISTANCE,
-    "correlation": associations.FISHER_Z,
-    "covariance": associations.COVARIANCE,
-}
 
 
-@dataclass(frozen=True)
-class Statistic:
-    score: str
-    trims: tuple[int, ...]  # each K
-    subgroups: int = 1
+class Scaling(NamedTuple):
+    """The SDs that turn correlations into scores. They are used only if the sums give r."""
 
-    def values(self, genes: Panel, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """The float64 statistic of some genes against all, as gene x trim."""
-        return self._exact(genes, rows, labels[None], 0)[0]
-
-    def _exact(
-        self, genes: Panel, rows: np.ndarray, labels: np.ndarray, planned_rows: int
-    ) -> np.ndarray:
-        unbounded = np.full((len(rows), len(self.trims)), np.inf)
-        return self._evaluate(genes, rows, labels, -unbounded, unbounded, np.float64, planned_rows)
-
-    def reaches(
-        self,
-        genes: Panel,
-        rows: np.ndarray,
-        labels: np.ndarray,
-        observed: np.ndarray,
-        sd: np.ndarray,
-        planned_rows: int = 0,
-    ) -> np.ndarray:
-        """Labelling x gene x trim: whether the statistic is at least `observed`. Ties count.
-
-        `sd` is each gene's standard deviation, which sets the size of its rounding errors.
-        """
-        unit = np.ones((len(rows), 1)) if self.score == "correlation" else sd[:, None]
-        unit = unit**2 if self.score == "covariance" else unit
-        # A tie must count although float64 rounds the two sides differently. That is a part in
-        # 1e9 of the statistic, and `noise` where it is near 0: there, sums of size unit² with an
-        # error of 1e-14 each are put under a root, which can give up to 1e-6 of the unit.
-        noise = np.minimum(1e-6 * unit, 1e-14 * len(genes) * unit**2 / (observed + 1e-300))
-        tied = observed * (1 - 1e-9) - noise
-        margin = self._margin(observed, unit, len(genes), labels.shape[1])
-        low, high = tied - margin, tied + margin
-        found = self._evaluate(genes, rows, labels, low, high, np.float32, planned_rows)
-        reached = (found >= high) | (tied <= 0)
-        unsure = ~(reached | (found < low)).all(axis=2)
-        doubted, step = np.flatnonzero(unsure.any(axis=1)), 8 if genes.streamed else 1
-        for start in range(0, len(doubted), step):  # a streamed panel is dear to read
-            some = doubted[start : start + step]
-            again = np.flatnonzero(unsure[some].any(axis=0))
-            exact = self._exact(genes, rows[again], labels[some], planned_rows)
-            reached[np.ix_(some, again)] = exact >= tied[again]
-        return reached
-
-    def _margin(
-        self, observed: np.ndarray, unit: np.ndarray, n_genes: int, n_samples: int
-    ) -> np.ndarray:
-        """A generous bound on float32's error in a statistic near the observed one.
-
-        Whatever falls within it is computed again in float64, so a wide margin costs only time.
-        The first term is relative: summing thousands of float32 squares loses about 1e-4. The
-        second covers a statistic near 0, where a root turns an error of 1e-6 into one of 1e-3.
-        """
-        if self.score == "correlation":  # a correlation near ±1 loses digits in its z
-            return 3e-4 * observed + 1e-2
-        # Each small distance is the root of a difference of large numbers.
-        # Trimming keeps any one of them from weighing much.
-        trims = np.array(self.trims)
-        weight = 8 / np.sqrt(np.maximum(np.minimum(trims, n_genes - trims), 64))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            cancelling = 1e-3 * n_genes * unit / (observed * math.sqrt(n_samples))
-            return 2e-4 * observed + 2e-3 * unit * (weight + cancelling)
-
-    def _evaluate(
-        self,
-        genes: Panel,
-        rows: np.ndarray,
-        labels: np.ndarray,
-        low: np.ndarray,
-        high: np.ndarray,
-        dtype: DTypeLike,
-        planned_rows: int = 0,
-    ) -> np.ndarray:
-        """Labelling x gene x trim. A value outside `low` to `high` is only on the right side."""
-        groups = _subgroups(largest_last(labels, labels[0]), self.subgroups)
-        products = Products(
-            genes.take(rows),
-            genes,
-            SCORES[self.score],
-            2 * self.subgroups,
-            dtype,
-            subtract=dtype == np.float32,
-            stack=True,
-            planned_rows=planned_rows,
-        )
-        out, trims = np.empty((len(labels), *low.shape)), np.array(self.trims)
-        # Where the cut lay last time, relative to the row's mean. This start suits χ² values.
-        hints = np.tile(2 * (1 - trims / len(genes)) ** 2 + 1e-6, (len(rows), 1))
-        for sums in products.sums(groups):
-            _statistics(sums, rows, trims, low, high, hints, out)
-        return out
-
-
-def _subgroups(labels: np.ndarray, count: int) -> np.ndarray:
-    """Deal each class's samples, in their order, into `count` groups."""
-    if count == 1:
-        return labels
-    place = np.where(labels == 0, np.cumsum(labels == 0, axis=1), np.cumsum(labels == 1, axis=1))
-    return (labels * count + (place - 1) % count).astype(np.int8)
+    measure: int  # of the score
+    genes: np.ndarray  # labelling x group x tested gene
+    partners: np.ndarray
+    of_constant: float  # r with a gene that is constant in a group: 0, or NaN to leave it out
 
 
 @compiled
-def _statistics(
+def fill_statistics(
     sums: Sums,
-    rows: np.ndarray,
+    scaling: Scaling,
+    selves: np.ndarray,
     trims: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
     hints: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """Into labelling x gene x trim. `selves` is each gene's own column, to leave out, or -1."""
     vectors, counts, own = workspace(sums)
     squares = np.empty(vectors.shape[1], vectors.dtype)
     for number in range(len(sums.cross)):
         for i in range(sums.cross.shape[3]):
             gene = sums.row + i
             found = out[sums.labelling + number, gene]
-            itself = rows[gene] if sums.measure != associations.COVARIANCE else -1
-            mean = _squared_row(sums, number, i, itself, vectors, counts, own, squares)
+            mean = _squared_row(
+                sums, scaling, number, i, selves[gene], vectors, counts, own, squares
+            )
             if math.isnan(mean):
                 found[:] = np.nan
                 continue
@@ -173,9 +71,10 @@ def _statistics(
                     found[k] = 2 * math.sqrt(total)
 
 
-@compiled
+@lean
 def _squared_row(
     sums: Sums,
+    scaling: Scaling,
     labelling: int,
     i: int,
     itself: int,
@@ -188,36 +87,64 @@ def _squared_row(
 
     An untestable pair gives 0, as does the column `itself`. NaN means: repeat this in float64.
     """
-    if len(vectors) == 2 and len(own) == 1:
+    if len(vectors) == 2 and len(own) == 1 and sums.measure != CORRELATION:
         if sums.fragile[labelling] and out.itemsize == 4:
             return np.nan
         total = squared_differences(sums, labelling, i, out)
     else:
         if associate_row(sums, labelling, i, vectors, counts, own):
             return np.nan
+        for group in range(len(vectors)):
+            if sums.measure == CORRELATION:
+                sd = scaling.genes[sums.labelling + labelling, group, sums.row + i]
+                _to_scores(vectors[group], sd, scaling, counts[group], len(own) > 1)
+            if itself >= 0:
+                vectors[group, itself] = 0
         total = _squared_mean_differences(vectors, out)
     if itself >= 0:
         total -= out[itself]  # no more than rounding noise
-        out[itself] = vectors[:, itself] = 0
+        out[itself] = 0
     return total / out.size
 
 
-@compiled
+@lean
+def _to_scores(
+    row: np.ndarray, sd: Any, scaling: Scaling, counts: np.ndarray, has_gaps: bool
+) -> None:
+    """From a gene's correlations to its covariances, or its distances less the partners' SDs."""
+    real, partners = row.dtype.type, scaling.partners
+    zero, of_constant = real(0), real(scaling.of_constant)
+    for j in range(row.size):
+        row[j] = (of_constant if math.isnan(row[j]) else row[j]) * sd * partners[j]
+    if has_gaps:
+        for j in range(row.size):
+            row[j] = row[j] if counts[j] >= real(MIN_SAMPLES) else real(np.nan)
+    if scaling.measure == DISTANCE:
+        for j in range(row.size):
+            # A partner's SD is the same in all groups, and a large one would swamp the digits.
+            excess = sd * sd - (row[j] + row[j])
+            squared = excess + partners[j] * partners[j]
+            row[j] = excess / (math.sqrt(zero if squared < zero else squared) + partners[j])
+
+
+@lean
 def _squared_mean_differences(vectors: np.ndarray, out: np.ndarray) -> Any:
     real, half = out.dtype.type, len(vectors) // 2
     share, total = real(1 / half), real(0)
-    out[:] = 0
-    for group in range(half):
+    a, b = vectors[0], vectors[half]
+    for j in range(out.size):
+        out[j] = a[j] - b[j]
+    for group in range(1, half):
         a, b = vectors[group], vectors[half + group]
         for j in range(out.size):
-            out[j] += (a[j] - b[j]) * share
+            out[j] += a[j] - b[j]
     for j in range(out.size):
-        out[j] = square(out[j], real(0))
+        out[j] = square(out[j] * share, real(0))
         total += out[j]
     return total
 
 
-@compiled
+@lean
 def _up_to(x: np.ndarray, limit: float) -> tuple[float, np.int32]:
     """The sum and number of the values that are at most `limit`."""
     real = x.dtype.type
@@ -228,7 +155,7 @@ def _up_to(x: np.ndarray, limit: float) -> tuple[float, np.int32]:
     return total, count
 
 
-@compiled
+@lean
 def _trimmed_sum(
     x: np.ndarray, trim: int, mean: float, guess: float, low: float, high: float
 ) -> tuple[float, float, float, float]:

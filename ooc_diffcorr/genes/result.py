@@ -59,14 +59,27 @@ class GeneResult(Result):
             if s["n_significant"]
             else "No gene is significant"
         )
+        partners = "the other genes"
+        if s["n_partners"] < s.get("n_candidates", 0):
+            partners = f"{s['n_partners']:,} random partners"
         return [
             f"Tested {s['n_genes']:,} genes for a change in their {_SCORE_NAMES[chosen['score']]} "
-            f"to the other genes between {self.compared()}.",
+            f"to {partners} between {self.compared()}.",
             f"{found} at PFER {chosen['pfer']:g} (the number of false genes expected by chance), "
             f"by {judge}.",
+            *self._kinds_of_change(),
             f"Genes that differ in level: {s['n_de']:,} ({s['n_de_overlap']:,} also significant "
             f"above); in variance: {s['n_variance']:,} ({s['n_variance_overlap']:,} also "
             "significant above).",
+        ]
+
+    def _kinds_of_change(self) -> list[str]:
+        s = self.summary
+        if not s["n_significant"] or "n_correlation_changes" not in s:  # older results lack it
+            return []
+        return [
+            f"Of these, genes whose correlations change: {s['n_correlation_changes']:,}; genes "
+            f"whose own variance explains the finding: {s['n_variance_changes']:,}."
         ]
 
     def _writers(self) -> dict[str, folder.Writer]:

@@ -25,7 +25,7 @@ class GeneOptionsOfRun(TypedDict, total=False):
         ScoreName | None,
         Option(
             "The association between two genes.",
-            otherwise="distance; correlation with a robust method",
+            otherwise="distance; correlation with Spearman or bicor",
         ),
     ]
     trim: Annotated[
@@ -36,6 +36,14 @@ class GeneOptionsOfRun(TypedDict, total=False):
             most=1,
         ),
     ]
+    partners: Annotated[
+        str | int | None,
+        Option(
+            "How many random genes each gene is compared with, or all.",
+            otherwise="1024; all with `method='pearson'` or a `trim` under 0.25",
+            metavar="N|all",
+        ),
+    ]
     pfer: Annotated[
         float | None,
         Option(
@@ -44,9 +52,7 @@ class GeneOptionsOfRun(TypedDict, total=False):
             above=0,
         ),
     ]
-    early_stop: Annotated[
-        bool, Option("Stop permuting a gene once it cannot be significant.", True)
-    ]
+    early_stop: Annotated[bool, Option("Stop permuting a gene once its answer is settled.", True)]
     subgroups: Annotated[
         int, Option("Number of vectors that each class gives.", 1, least=1, most=50)
     ]
@@ -63,7 +69,7 @@ class GeneOptionsOfRun(TypedDict, total=False):
 class GeneOptions(GeneOptionsOfRun, total=False):
     permutations: GenePermutations
     genes: Annotated[
-        GeneList | None, Option("Test only these genes, each still against all.", metavar="FILE")
+        GeneList | None, Option("Test only these genes, against the same partners.", metavar="FILE")
     ]
 
 

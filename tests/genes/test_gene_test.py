@@ -8,14 +8,20 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ooc_diffcorr as odc
-from ooc_diffcorr.genes.kernel import Statistic
+from ooc_diffcorr.genes.sources import FromSamples
+from ooc_diffcorr.genes.statistic import Comparison, Statistic
 from ooc_diffcorr.stats.panel import Panel
 from tests import plain
+from tests.genes.rescaled import rescaled_statistics
 
 pytestmark = pytest.mark.filterwarnings("ignore::ooc_diffcorr.DesignWarning")
 
 
+RELEASED = {"method": "pearson", "transform": "none"}
+
+
 def ranked(matrix, sheet, **keywords):
+    keywords = RELEASED | keywords
     table = odc.rank_genes(matrix, "class", samples=sheet, **keywords).table.set_index("gene")
     return table.loc[matrix.index.intersection(table.index, sort=False)]
 
@@ -26,11 +32,12 @@ def exceedances(values, labels, permuted, *statistic):
     return observed, null >= observed * (1 - 1e-9) - 1e-9
 
 
+@pytest.mark.parametrize("form", [RELEASED, {"as_published": True}])
 @pytest.mark.parametrize(("trim", "column"), [(0, "trim_0"), (0.5, "trim_half")])
-def test_leukemia_statistics(shared, trim, column):
+def test_leukemia_statistics(shared, trim, column, form):
     expected = pd.read_csv(shared / "expected/leukemia500.genes.tsv", sep="\t", index_col=0)[column]
     source, samples = (shared / f"data/leukemia500.{end}" for end in ("tsv.gz", "samples.tsv"))
-    result = odc.rank_genes(source, "class", samples=samples, trim=trim, permutations=500)
+    result = odc.rank_genes(source, "class", samples=samples, trim=trim, permutations=500, **form)
     found = result.table.set_index("gene")["statistic"]
     np.testing.assert_allclose(found[expected.index], expected, rtol=1e-6)
 
@@ -88,7 +95,8 @@ def test_subgroups(score, trim):
 
 @pytest.mark.parametrize("kind", ["near copies", "two tight clusters", "wild scales", "ties"])
 @pytest.mark.parametrize("streamed", [False, True])
-def test_float32_never_decides_wrongly(kind, streamed):
+@pytest.mark.parametrize("rescaled", ["none", "partners"])
+def test_float32_never_decides_wrongly(kind, streamed, rescaled):
     rng, (_, sheet) = np.random.default_rng(5), plain.dataset(sizes=(14, 17))
     noise = rng.normal(size=(150, 31))
     values = {
@@ -98,12 +106,17 @@ def test_float32_never_decides_wrongly(kind, streamed):
         "ties": np.tile(1.0 * (noise[:15] > 0.8), (10, 1)),
     }[kind]
     labels, permuted = plain.codes(sheet).astype(np.int8), plain.labellings(sheet, 12)
-    observed, expected = exceedances(values, labels, permuted, 50)
+    if rescaled == "none":
+        observed, expected = exceedances(values, labels, permuted, 50)
+    else:
+        observed = rescaled_statistics(values, labels, 50)
+        null = np.array([rescaled_statistics(values, row, 50) for row in permuted])
+        expected = null >= observed * (1 - 1e-9) - 1e-9
     panel = Panel.of(values)
     panel.slabs = [slice(0, 10), slice(10, 31)] if streamed else panel.slabs
-    found = Statistic("distance", (50,)).reaches(
-        panel, np.arange(150), permuted, observed[:, None], values.std(axis=1)
-    )
+    genes = Comparison(FromSamples(panel, panel), values.std(axis=1, ddof=1), np.arange(150))
+    statistic = Statistic("distance", (50,), rescaled=rescaled)
+    found = statistic.reaches(genes, np.arange(150), permuted, observed[:, None])
     np.testing.assert_array_equal(found[:, :, 0], expected)
 
 
@@ -145,7 +158,9 @@ def test_a_gene_stops_at_its_25th_exceedance():
 
 def test_trim_curve_equals_separate_runs():
     matrix, sheet = plain.dataset(40, (25, 25), flipped=5)
-    result = odc.rank_genes(matrix, "class", samples=sheet, permutations=400, trim_curve=True)
+    result = odc.rank_genes(
+        matrix, "class", samples=sheet, permutations=400, trim_curve=True, **RELEASED
+    )
     curve = result.trim_curve.set_index("n_trimmed")["n_significant"]
     assert curve.index.tolist() == list(range(0, 40, 2)) and curve[0] > curve[20] > 0
     for k in (0, 4, 20, 38):
@@ -219,7 +234,9 @@ def test_later_trims_of_subgroups_still_leave_out_untestable_pairs():
     matrix, sheet = plain.dataset(n_genes=20, sizes=(10, 10), gaps=0.25)
     panel, labels = Panel.of(matrix.to_numpy()), plain.codes(sheet).astype(np.int8)
 
+    genes = Comparison(FromSamples(panel, panel), np.ones(20), np.arange(20))
+
     def values(*trims):
-        return Statistic("distance", trims, 2).values(panel, np.arange(20), labels)
+        return Statistic("distance", trims, 2).values(genes, np.arange(20), labels)
 
     np.testing.assert_allclose(values(10, 0, 5), np.hstack([values(10), values(0), values(5)]))
