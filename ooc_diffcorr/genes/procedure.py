@@ -79,32 +79,41 @@ class _InThisTask:
 
 
 def _outcome(job: GeneJob, tested: np.ndarray, rule: Rule, runner: Runner) -> Outcome:
-    statistic, tally = _permuted(job, tested, rule, runner, "Testing genes")
+    runs = tasks.observed_runs(job, tested)
+    observed = _observed(job, runs, runner, "Testing genes")
+    tally = _permuted(job, observed, rule.new_tally(job, tested), runner)
     pvalues, correlation_pvalue = tally.pvalues(), np.full(len(tested), np.nan)
     found = rule.passes(pvalues[:, 0])
     if job.statistic.score == "correlation":
         correlation_pvalue[found] = pvalues[found, 0]
     elif found.any():
         job, rule = job.for_correlations(), rule.for_correlations()
-        second = _permuted(job, tested[found], rule, runner, "Testing correlations")[1]
+        # Whole runs, which are still in the cache if another level finds other genes.
+        runs = [run for run in runs if np.isin(run, tested[found]).any()]
+        again = _observed(job, runs, runner, "Testing correlations")
+        second = _permuted(job, again, rule.new_tally(job, tested[found]), runner)
         correlation_pvalue[found] = second.pvalues()[:, 0]
     job.null.release()
-    statistic = statistic * job.observed.scale**job.statistic.power
+    statistic = observed[tested, 0] * job.observed.scale**job.statistic.power
     return Outcome(statistic, pvalues, tally.seen[tested], correlation_pvalue)
 
 
-def _permuted(
-    job: GeneJob, tested: np.ndarray, rule: Rule, runner: Runner, label: str
-) -> tuple[np.ndarray, Exceedances]:
-    observed, tally = np.zeros(job.shape), rule.new_tally(job, tested)
-    runs = tasks.observed_runs(job, tested)
-    observed[tested] = np.concatenate(runner.map(label, tasks.observe, job, runs))
-    if job.null is not job.observed:
+def _observed(job: GeneJob, runs: list[np.ndarray], runner: Runner, label: str) -> np.ndarray:
+    """Gene x trim, with 0 for the genes outside these runs."""
+    observed = np.zeros(job.shape)
+    observed[np.concatenate(runs)] = np.concatenate(runner.map(label, tasks.observe, job, runs))
+    if job.null is not job.observed:  # memory is planned for one view at a time
         job.observed.release()
+    return observed
+
+
+def _permuted(
+    job: GeneJob, observed: np.ndarray, tally: Exceedances, runner: Runner
+) -> Exceedances:
     permute_until_settled(replace(job, targets=observed * _residual_discount(job)), tally, runner)
     if job.null is not job.observed:
         job.null.release()
-    return observed[tested, 0], tally
+    return tally
 
 
 def _residual_discount(job: GeneJob) -> float:
