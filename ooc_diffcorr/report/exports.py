@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import partial
 from typing import IO
 
 import networkx as nx
@@ -16,6 +17,7 @@ from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.options.checks import check_count
 from ooc_diffcorr.pairs.result import PairResult
 from ooc_diffcorr.report.contents import Contents, Results, part
+from ooc_diffcorr.report.overview import render_overview
 from ooc_diffcorr.report.page import render
 from ooc_diffcorr.report.sections import section_of
 
@@ -46,6 +48,14 @@ def _write_one(path: files.Location, writer: folder.Writer) -> None:
 def report_writer(result: Results) -> folder.Writer:
     contents = Contents.of(result)
     return lambda stream: stream.write(render(contents).encode(errors="replace"))
+
+
+def overview_writer(
+    column: str, table: pd.DataFrame, parts: dict[str, Contents], notes: list[str]
+) -> folder.Writer:
+    """One page across the levels of `column`: a row of `table` each, and `parts` if analysed."""
+    page = partial(render_overview, column, table, parts, notes)
+    return lambda stream: stream.write(page().encode(errors="replace"))
 
 
 def network_writer(result: Results, top: int | None = None) -> folder.Writer:
@@ -90,7 +100,9 @@ def _sheets(contents: Contents) -> dict[str, pd.DataFrame]:
             if kind in sheets and len(sheets[kind]) < table.n_rows:
                 shown = f"{len(sheets[kind]):,} of the {table.n_rows:,} rows"
                 lines.append(f"The {kind} sheet has {shown} in {table.file}.")
-    return {"summary": pd.DataFrame({"findings": [*lines, *contents.remarks()]})} | sheets
+    return {
+        "summary": pd.DataFrame({"findings": [*contents.doubts(), *lines, *contents.remarks()]})
+    } | sheets
 
 
 def _add_sheet(book: Workbook, name: str, table: pd.DataFrame) -> None:

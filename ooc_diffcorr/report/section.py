@@ -1,13 +1,13 @@
 """What a kind of analysis gives to the report and the workbook."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from ooc_diffcorr.analysis.results import Result
+from ooc_diffcorr.report.figures import Figures
 from ooc_diffcorr.report.tables import Table
 
 R = TypeVar("R", bound=Result)
@@ -23,6 +23,15 @@ class Card:
 
 
 @dataclass(frozen=True)
+class GeneFacts:
+    """What a result says of single genes, for the look-up and the list of significant genes."""
+
+    sentences: Mapping[str, str] = field(default_factory=dict)  # by id
+    significant: pd.DataFrame | None = None  # indexed by id, with columns for that list
+    partners: pd.DataFrame | None = None  # as `strongest_partners` gives them
+
+
+@dataclass(frozen=True)
 class Section(Generic[R]):
     """Its template is given `result`, `figures`, `tables` and `extras`."""
 
@@ -30,13 +39,16 @@ class Section(Generic[R]):
     card: Callable[[R], Card]
     # A sentence or two, for a reader who does not know the methods.
     headline: Callable[[R], str]
-    figures: Callable[[R], dict[str, Figure]]
+    figures: Callable[[R], Figures]
     tables: Callable[[R], dict[str, Table]]
     sheets: Callable[[R], dict[str, pd.DataFrame]]
     # A paragraph for a manuscript. Whatever it cites from `citations` is listed below it.
     methods: Callable[[R], str]
     # Whether anything is significant. By default, whether the card counts anything.
     found: Callable[[R], bool] | None = None
+    # The summary leads with the least fine of the sections that found something.
+    fineness: int = 0
+    genes: Callable[[R], GeneFacts] = lambda result: GeneFacts()
     # For the gene look-up: the ids in each set that the section shows, by a label for that set.
     members: Callable[[R], Mapping[str, Sequence[str]]] = lambda result: {}
     # Whatever else its template needs.

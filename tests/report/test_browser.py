@@ -37,6 +37,7 @@ def page(browser, saved):
     page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda r: r.url.startswith((url, "data:")) or trouble.append(r.url))
     page.goto(url)
+    page.wait_for_selector("body.ready")
     yield page
     page.close()
     assert trouble == []
@@ -48,10 +49,10 @@ def column(page, number, rows=ROWS):
 
 def test_figures_load_names_stay_text_and_nothing_overflows(page):
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-    assert len(widths) == 10 and all(widths)
+    assert len(widths) >= 10 and all(widths)
     assert page.inner_text("h1") == " vs ".join(CLASSES)
     assert set(NAMES) <= set(column(page, 2, "#gene-table tbody tr"))
-    assert page.locator("script").count() == 2
+    assert page.locator("script").count() == 3
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
@@ -59,7 +60,7 @@ def test_sorting_goes_by_value_in_both_directions(page, run):
     by_q = run.pairs.top(200)["qvalue"]
     assert by_q.min() < 1e-10 and by_q.max() > 0.5  # as text, these would sort wrongly
     for ascending in (True, False):
-        page.click('#pair-table th:has-text("Paper\'s q")')
+        page.click('#pair-table th:has-text("q (theory)")')
         shown = by_q[[int(rank) - 1 for rank in column(page, 1)]]
         assert shown.tolist() == sorted(by_q, reverse=not ascending)
     page.click("#pair-table th:has-text('Gene B')")

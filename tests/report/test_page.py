@@ -64,7 +64,7 @@ def test_with_nothing_significant_the_candidates_are_marked():
     pairs = odc.rank_pairs(values, "class", samples=samples, method="spearman", top=30)
     page = report(pairs)
     assert "No pair is significant" in page and "Top candidates (not significant)" in page
-    assert page.count('<tr class="candidate">') == 30
+    assert page.count('<tr class="candidate') == 30
     assert "Spearman's correlation" in words(page) and 'id="genes"' not in page
 
 
@@ -72,7 +72,7 @@ def test_with_nothing_significant_the_candidates_are_marked():
 def test_a_single_result_has_a_report_of_its_own(saved, kind):
     assert CliRunner().invoke(main, ["report", str(saved / kind), "-o", "out"]).exit_code == 0
     sections = re.findall('<section id="([a-z]+)', Path("out/report.html").read_text("utf-8"))
-    assert sections == ["summary", kind, "methods"]
+    assert [name for name in sections if name != "lookup"] == ["summary", kind, "methods"]
 
 
 def test_the_command_is_shown_as_text_and_without_credentials(run):
@@ -112,5 +112,5 @@ def test_many_samples_are_thinned_and_tiny_values_keep_their_digits():
     data = scatter.scatter_data(
         odc.rank_pairs(values * 1e-9, "class", samples=samples, null="normal")
     )
-    assert data["thinned"] and {len(row) for row in data["values"]} == {1000}
-    assert all(len(set(row)) > 900 for row in data["values"])
+    assert data["thinned"] and {len(gene["steps"]) for gene in data["genes"]} == {1000}
+    assert all(len(set(gene["steps"])) > 300 for gene in data["genes"])

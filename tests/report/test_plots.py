@@ -32,7 +32,7 @@ def test_every_plot_labels_and_returns_the_given_axes(run):
 @pytest.mark.parametrize("method", ["pearson", "spearman"])
 def test_pair_draws_chosen_genes_of_the_data(method):
     (values, samples), names = study(), ["G20", NAMES[1]]
-    ax = odc.pl.pair(values, *names, by="class", samples=samples, method=method)
+    ax = odc.pl.pair(values, *names, by="class", samples=samples, method=method, transform="none")
     ax.figure.canvas.draw()  # a name that was taken for a formula would fail here
     labels = texts(ax.get_legend().get_texts())
     for name, dots, label in zip(CLASSES, ax.collections, labels, strict=True):
@@ -43,7 +43,10 @@ def test_pair_draws_chosen_genes_of_the_data(method):
 
 def test_heatmaps_show_each_class_in_the_order_of_their_labels():
     values, samples = study()
-    axes = odc.pl.heatmaps(values, ["G9", "=A1", "G30", "SEPT2"], by="class", samples=samples)
+    genes = ["G9", "=A1", "G30", "SEPT2"]
+    axes = odc.pl.heatmaps(
+        values, genes, "class", samples=samples, method="pearson", transform="none"
+    )
     for name, ax in zip(CLASSES, axes, strict=True):
         own = values.loc[texts(ax.get_yticklabels()), samples["class"] == name]
         np.testing.assert_allclose(ax.images[0].get_array(), np.corrcoef(own))

@@ -14,8 +14,9 @@ from scipy.spatial.distance import squareform
 from ooc_diffcorr.clustering.result import ClusteringResult
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.report.contents import Results, part
+from ooc_diffcorr.report.labels import genes_of, labels_of
 from ooc_diffcorr.report.plots import style
-from ooc_diffcorr.report.plots.sources import chosen
+from ooc_diffcorr.report.plots.sources import among, chosen
 
 MOST_NAMED = 60
 ALGORITHMS = {"hierarchical": "Average linkage", "kmeans": "K-means", "pam": "PAM"}
@@ -30,15 +31,16 @@ def dendrograms(
     result: Results, genes: Iterable[str] | None = None, *, axes: Iterable[Axes] | None = None
 ) -> np.ndarray:
     """Average-linkage trees of the clustered genes, or some of them. Takes one axes a condition."""
-    distances = part(result, ClusteringResult).distances
+    found = part(result, ClusteringResult)
+    distances, labels = found.distances, labels_of(genes_of(found))
     names = next(iter(distances.values())).index
     if genes is not None:
-        names = chosen(genes, names, "among the clustered genes")
+        names = chosen(genes, among(found, names), "among the clustered genes")
     if len(names) < 2:
         raise UserError("A tree needs two genes. Name more.")
     panels = style.several_axes(axes, len(distances), (3.8, tree_height(len(names))))
     for number, (ax, (name, matrix)) in enumerate(zip(panels, distances.items(), strict=True)):
-        _tree(ax, matrix.loc[names, names], _look(number)["color"])
+        _tree(ax, matrix.loc[names, names].rename(labels), _look(number)["color"])
         style.finish(ax, "Distance, 1 - |r|", "Gene", style.literal(name))
     return panels
 
@@ -69,7 +71,7 @@ def _tree(ax: Axes, distances: pd.DataFrame, colour: str) -> None:
     named = count <= MOST_NAMED
     ax.add_collection(LineCollection(forks, colors=colour, linewidths=1.3 if named else 0.6))
     labels = [style.literal(name, 18) for name in distances.index[leaves]] if named else []
-    ax.set_yticks(range(len(labels)), labels, fontsize=8)
+    ax.set_yticks(range(len(labels)), labels, fontsize=style.SMALL)
     ax.set(xlim=(0, 1.02), ylim=(count - 0.3, -0.7))
 
 
@@ -84,10 +86,11 @@ def indices(result: Results, index: int = 2, *, axes: Iterable[Axes] | None = No
         handles = []
         for number, name in enumerate(found.distances):
             own = rows[rows["condition"] == name]
-            label = style.literal(name, 20)
+            label = style.literal(name, 14)
             handles += ax.plot(own["k"], own[column], label=label, markersize=4, **_look(number))
         ax.set_ylim(0, 1.12 * found.table[column].max() or 1)
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         style.finish(ax, "Clusters, k", _INDICES[index], ALGORITHMS.get(algorithm, algorithm))
-    style.legend(panels[-1], handles, loc="upper left", bbox_to_anchor=(1, 1))
+        if ax is panels[-1] or ax.figure is not panels[-1].figure:
+            style.legend(ax, handles, loc="upper left", bbox_to_anchor=(1, 1))
     return panels

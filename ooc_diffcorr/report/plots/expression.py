@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from scipy.cluster import hierarchy
 
 from ooc_diffcorr.analysis.results import Result
-from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.options.describing import takes
 from ooc_diffcorr.options.shared import SharedOptions
 from ooc_diffcorr.options.types import MatrixSource
@@ -18,7 +18,7 @@ from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.sources import analysed_values, by_class
 
 MOST_HEATMAP_GENES = 1000
-_TOP_GENES, _MOST_NAMED = 24, 40
+_TOP_GENES, _MOST_NAMED = 20, 40
 
 
 @takes(SharedOptions)
@@ -37,6 +37,9 @@ def pair(
     """
     names = [str(gene_a), str(gene_b)]
     values, method = analysed_values(data, names, by, keywords)
+    if len(values) > len(set(names)):
+        raise UserError(f"A symbol names several genes: {listing(values.index)}. Give two ids.")
+    names = [values.index[0], values.index[-1]]
     ax, handles = style.one_axes(ax, (5.6, 4.8)), []
     for number, (name, own) in enumerate(by_class(values.loc[names]).items()):
         r = method.correlations(own.to_numpy(copy=True))[0, 1]
@@ -75,11 +78,13 @@ def heatmaps(
     ticks = range(len(labels)) if len(labels) <= _MOST_NAMED else []
     for ax, (name, r) in zip(panels, matrices.items(), strict=True):
         ax.set_facecolor(style.GREY)  # shows where r does not exist
-        image = ax.imshow(r[np.ix_(order, order)], "RdBu_r", vmin=-1, vmax=1, interpolation="none")
-        ax.set_xticks(ticks, labels[: len(ticks)], rotation=90, fontsize=8)
-        ax.set_yticks(ticks, labels[: len(ticks)], fontsize=8)
+        ax.imshow(r[np.ix_(order, order)], "RdBu_r", vmin=-1, vmax=1, interpolation="none")
+        ax.set_xticks(ticks, labels[: len(ticks)], rotation=90, fontsize=style.SMALL)
+        ax.set_yticks(ticks, labels[: len(ticks)], fontsize=style.SMALL)
         style.finish(ax, "Gene", "Gene", style.literal(name, 40))
-    panels[0].figure.colorbar(image, ax=list(panels), label="Correlation, r", fraction=0.02)
+    for figure in dict.fromkeys(ax.figure for ax in panels):
+        own = [ax for ax in panels if ax.figure is figure]
+        figure.colorbar(own[0].images[-1], ax=own, label="Correlation, r", fraction=0.03)
     return panels
 
 

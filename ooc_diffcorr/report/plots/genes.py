@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -11,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.genes.result import GeneResult
 from ooc_diffcorr.report.contents import Results, part
+from ooc_diffcorr.report.labels import labelled
 from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.sources import chosen
 
@@ -26,7 +28,7 @@ def association(
     table = found.table.set_index("gene")
     names = table.index[: min(found.summary["n_significant"] or _NAMED, _NAMED)]
     if genes is not None:
-        names = chosen(genes, table.index, "among the tested genes")
+        names = pd.Index(chosen(genes, found.tested, "among the tested genes"))
     points = -np.log10(table[["de_pvalue", "pvalue"]].fillna(1).clip(lower=1e-300))
     ax, handles = style.one_axes(ax), list[Artist]()
     groups = [
@@ -48,7 +50,7 @@ def association(
         ax.scatter(x, y, 50, facecolors="none", edgecolors=style.INK)
     style.legend_above(ax, handles)
     style.finish(ax, "Change in level, -log₁₀ p", "Change in association, -log₁₀ p")
-    style.label_points(ax, names, points.loc[names].to_numpy())
+    style.label_points(ax, labelled(found, names), points.loc[names].to_numpy())
     return ax
 
 

@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from ooc_diffcorr.options.checks import check_count
 from ooc_diffcorr.pairs.result import PairResult
 from ooc_diffcorr.report.contents import Results, part
+from ooc_diffcorr.report.labels import labelled
 from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.sources import chosen
 
@@ -51,14 +52,16 @@ def network(
     style.legend_above(ax, _key(pairs.classes, highest, rows["significant"].all()))
     # A name goes on the side that faces away from the gene's lines.
     above_partners = places[:, 1] * degree - np.bincount(codes, places[edges[:, ::-1].ravel(), 1])
-    style.label_points(ax, names[order], places[order], list(above_partners[order] >= 0))
+    style.label_points(
+        ax, labelled(pairs, names[order]), places[order], list(above_partners[order] >= 0)
+    )
     return ax
 
 
 def _rows(pairs: PairResult, genes: Iterable[str] | None, top: int) -> pd.DataFrame:
     if genes is None:
         return pairs.top(min(top, pairs.summary["n_significant"] or top))
-    names = chosen(genes, pairs.tested["gene"], "among the tested genes")
+    names = chosen(genes, pairs.tested, "among the tested genes")
     return pairs.involving(names).head(top)
 
 

@@ -11,6 +11,7 @@ from scipy import special
 
 from ooc_diffcorr.pairs.result import PairResult
 from ooc_diffcorr.report.contents import Results, part
+from ooc_diffcorr.report.labels import labelled
 from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.sources import chosen
 
@@ -30,18 +31,18 @@ def distribution(result: Results, *, ax: Axes | None = None) -> Axes:
     ]
     if summary["parameters"]["permutations"]:
         shown = np.where(permuted > 0, permuted, np.nan)
-        label = "Expected with shuffled labels"
+        label = "With shuffled labels"
         handles += ax.plot(middles, shown, ".-", color=style.ORANGE, markersize=5, label=label)
         if summary["cutoff"] is not None:
-            label = f"Cut-off by shuffling ({summary['cutoff']:.2f})"
+            label = f"FDR cut-off ({summary['cutoff']:.2f})"
             handles.append(ax.axvline(summary["cutoff"], color=style.BLUE, label=label))
     if (cut := summary["qvalue_cutoff"]) is not None:
-        label = f"Cut-off by the paper's q-value ({cut:.2f})"
+        label = f"q-value cut-off ({cut:.2f})"
         handles.append(ax.axvline(cut, color=style.INK, linestyle="--", linewidth=1, label=label))
     ax.set(
         yscale="log", xlim=(0, 1.02 * edges[-1]), ylim=(0.1, 3 * max(observed.max(), theory.max()))
     )
-    style.legend(ax, handles, loc="upper right")
+    style.legend_above(ax, handles)
     statistic = "|D|" if free == 1 else "√Q"
     return style.finish(ax, f"Change in correlation, {statistic}", "Gene pairs")
 
@@ -57,7 +58,7 @@ def _rebinned(grid: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def hubs(
     result: Results, genes: Iterable[str] | None = None, *, n: int = 15, ax: Axes | None = None
 ) -> Axes:
-    """The `n` genes in most significant pairs, or chosen genes.
+    """The `n` genes in most significant pairs, or chosen genes. The names of hubs are bold.
 
     If no pair is significant, the top candidates are counted instead, and the axis says so.
     """
@@ -65,18 +66,20 @@ def hubs(
     counts, label = pairs.hubs().set_index("gene"), "Significant pairs"
     if counts.empty:
         top = pairs.top(pairs.summary["parameters"]["top"])
-        counts, label = _count(top), f"Pairs among the top {len(top):,} (none significant)"
+        counts, label = _count(top), f"Pairs among {len(top):,} candidates"
     if genes is None:
         counts = counts.head(n)
     else:
-        names = chosen(genes, pairs.tested["gene"], "among the tested genes")
+        names = chosen(genes, pairs.tested, "among the tested genes")
         counts = counts.reindex(names, fill_value=0)
     ax, rows = style.one_axes(ax), np.arange(len(counts))
     handles = [
-        ax.barh(rows, counts["n_pairs"], 0.7, color=style.PALE, label="Sign stays"),
+        ax.barh(rows, counts["n_pairs"], 0.7, color=style.PALE, label="Other change"),
         ax.barh(rows, counts["n_reversed"], 0.7, color=style.BLUE, label="Sign reverses"),
     ]
-    ax.set_yticks(rows, [style.literal(name) for name in counts.index], fontsize=9)
+    ax.set_yticks(rows, [style.literal(name) for name in labelled(pairs, counts.index)], size=9)
+    for name, is_hub in zip(ax.get_yticklabels(), counts.get("hub", ()), strict=False):
+        name.set_fontweight("bold" if is_hub else "normal")
     ax.set_ylim(max(len(counts), 5) - 0.4, -0.6)
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     style.legend_above(ax, handles[::-1])

@@ -17,7 +17,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = ("o", "^", "s", "D", "v", "P", "X", "*")
 BLUE, ORANGE = COLOURS[:2]
 INK, GREY, PALE = "#24303c", "#7b8794", "#c5d0da"
-SMALL = 8.5
+SMALL = 9
 _NAME_LOOK: dict[str, Any] = {
     "textcoords": "offset points",
     "ha": "center",

@@ -1,12 +1,13 @@
 """The clustering comparison in the report."""
 
+from functools import partial
+
 import pandas as pd
-from matplotlib.figure import Figure
 
 from ooc_diffcorr.clustering.result import LEVEL, ClusteringResult
 from ooc_diffcorr.report import plots
 from ooc_diffcorr.report.citations import ZHANG
-from ooc_diffcorr.report.figures import MOST_PANELS, panels
+from ooc_diffcorr.report.figures import MOST_PANELS, THIRD, Figures, separate
 from ooc_diffcorr.report.plots.clustering import tree_height
 from ooc_diffcorr.report.section import Card, Section
 from ooc_diffcorr.report.tables import MOST_ROWS, Column, Table
@@ -19,6 +20,13 @@ def _tighter(clustering: ClusteringResult) -> list[str]:
     return [name for name, p in clustering.summary["overall_pvalues"].items() if p <= LEVEL]
 
 
+def _found(clustering: ClusteringResult) -> bool:
+    """Each class is a test of its own, so one of many may pass by chance."""
+    return bool(
+        min(clustering.summary["overall_pvalues"].values()) * len(clustering.classes) <= LEVEL
+    )
+
+
 def _card(clustering: ClusteringResult) -> Card:
     detail = f"of {len(clustering.classes)}, at p ≤ {LEVEL:g}"
     return Card(len(_tighter(clustering)), "Classes with tighter clusters", detail)
@@ -27,20 +35,22 @@ def _card(clustering: ClusteringResult) -> Card:
 def _headline(clustering: ClusteringResult) -> str:
     if not (tighter := _tighter(clustering)):
         return "There is no evidence that genes cluster more tightly within a class than pooled."
-    return f"Genes cluster more tightly within {series(tighter)} than in all samples pooled."
+    headline = f"Genes cluster more tightly within {series(tighter)} than in all samples pooled."
+    if _found(clustering):
+        return headline
+    return f"{headline} With {len(clustering.classes)} classes tested, that may be chance."
 
 
-def _figures(clustering: ClusteringResult) -> dict[str, Figure]:
-    figures = {}
-    if (count := len(clustering.distances)) <= MOST_PANELS + 1:
-        height = tree_height(clustering.summary["n_genes"])
-        figures["dendrograms"], axes = panels(count, 4 if count == 4 else 3, height)
-        plots.dendrograms(clustering, axes=axes)
-        for index in (1, 2, 3):
-            if f"index{index}" in clustering.table:
-                count = clustering.table["algorithm"].nunique()
-                figures[f"index{index}"], axes = panels(count, 3, 2.9)
-                plots.indices(clustering, index, axes=axes)
+def _figures(clustering: ClusteringResult) -> Figures:
+    if (count := len(clustering.distances)) > MOST_PANELS + 1:
+        return {}
+    height = tree_height(clustering.summary["n_genes"])
+    figures = {"dendrograms": separate(plots.dendrograms, clustering, count, THIRD, height)}
+    n_algorithms = clustering.table["algorithm"].nunique()
+    for index in (1, 2, 3):
+        if f"index{index}" in clustering.table:
+            plot = partial(plots.indices, index=index)
+            figures[f"index{index}"] = separate(plot, clustering, n_algorithms, THIRD, 2.9)
     return figures
 
 
@@ -48,11 +58,11 @@ def _tables(clustering: ClusteringResult) -> dict[str, Table]:
     columns = [
         Column("algorithm", "Algorithm", "name"),
         Column("condition", "Samples", "name"),
-        Column("k", "k", "d"),
-        Column("index1", "Index 1", ".3f"),
-        Column("index2", "Index 2", ".3f"),
+        Column("k", "k", "d", "The number of clusters."),
+        Column("index1", "Index 1", ".3f", "The share of the true clusters that was recovered."),
+        Column("index2", "Index 2", ".3f", "The mean distance, 1 - |r|, within clusters."),
         Column("pvalue_index2", "p, index 2", "p"),
-        Column("index3", "Index 3", ".3f"),
+        Column("index3", "Index 3", ".3f", "The largest distance within a cluster, on average."),
         Column("pvalue_index3", "p, index 3", "p"),
     ]
     frame = clustering.table.head(MOST_ROWS)
@@ -70,9 +80,8 @@ def _methods(clustering: ClusteringResult) -> str:
     if chosen["top_pairs"]:
         genes = f"The {count:,} genes of the top {chosen['top_pairs']} pairs"
     bootstrap = chosen["null"] == "bootstrap"
-    draws = counted(
-        chosen["permutations"], "bootstrap resample" if bootstrap else "label permutation"
-    )
+    made = clustering.summary.get("n_permutations", chosen["permutations"])
+    draws = counted(made, "bootstrap resample" if bootstrap else "label permutation")
     if chosen["top_pairs"] and not bootstrap:
         draws += ", with the top pairs chosen again in each"
     return (
@@ -83,4 +92,6 @@ def _methods(clustering: ClusteringResult) -> str:
     )
 
 
-SECTION = Section("Clustering", _card, _headline, _figures, _tables, _sheets, _methods)
+SECTION = Section(
+    "Clustering", _card, _headline, _figures, _tables, _sheets, _methods, found=_found, fineness=3
+)

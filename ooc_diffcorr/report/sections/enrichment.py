@@ -1,11 +1,11 @@
 """Over-represented gene sets in the report."""
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from ooc_diffcorr.enrichment.result import EnrichmentResult
 from ooc_diffcorr.report import plots
-from ooc_diffcorr.report.figures import single
+from ooc_diffcorr.report.citations import BENJAMINI
+from ooc_diffcorr.report.figures import WIDE, Figures, single
 from ooc_diffcorr.report.section import Card, Section
 from ooc_diffcorr.report.tables import MOST_ROWS, Column, Table, ranked
 from ooc_diffcorr.report.words import counted, series
@@ -27,11 +27,11 @@ def _headline(enrichment: EnrichmentResult) -> str:
     return f"Over-represented among the genes that were found: {series(names)}."
 
 
-def _figures(enrichment: EnrichmentResult) -> dict[str, Figure]:
+def _figures(enrichment: EnrichmentResult) -> Figures:
     if enrichment.table.empty:
         return {}
     height = 1.2 + 0.27 * max(min(len(enrichment.table), 15), 3)
-    return {"enrichment": single(plots.enrichment, enrichment, 9, height)}
+    return {"enrichment": single(plots.enrichment, enrichment, WIDE, height)}
 
 
 def _tables(enrichment: EnrichmentResult) -> dict[str, Table]:
@@ -41,11 +41,11 @@ def _tables(enrichment: EnrichmentResult) -> dict[str, Table]:
         "enrichment.tsv",
         Column("set", "Gene set", "name"),
         Column("query", "Among", "name"),
-        Column("n_overlap", "Found", ",d"),
-        Column("expected", "Expected", ",.1f"),
+        Column("n_overlap", "Found", ",d", "How many of the genes that were found are in the set."),
+        Column("expected", "Expected", ",.1f", "How many would be, by chance."),
         Column("n_set", "Set size", ",d"),
         Column("pvalue", "p", "p"),
-        Column("fdr", "FDR", "p"),
+        Column("fdr", "FDR", "p", "The share of false sets to expect in a list that ends here."),
         Column("significant", "Significant", "flag"),
         Column("genes", "Genes", "name"),
     )
@@ -60,9 +60,27 @@ def _methods(enrichment: EnrichmentResult) -> str:
     s = enrichment.summary
     return (
         f"Over-representation in {counted(s['n_sets'], 'gene set')} was judged by the "
-        "hypergeometric test, with Benjamini and Hochberg's adjustment at FDR "
-        f"{s['parameters']['fdr']:g}."
+        "hypergeometric test against the tested genes, at a false discovery rate of "
+        f"{s['parameters']['fdr']:g} ({BENJAMINI})."
     )
 
 
-SECTION = Section("Enrichment", _card, _headline, _figures, _tables, _sheets, _methods)
+def _members(enrichment: EnrichmentResult) -> dict[str, list[str]]:
+    enriched = enrichment.top(MOST_ROWS).query("significant")
+    return {
+        f"{row['set']} (among {row['query']})": row["genes"].split(", ")
+        for row in enriched.to_dict("records")
+    }
+
+
+SECTION = Section(
+    "Enrichment",
+    _card,
+    _headline,
+    _figures,
+    _tables,
+    _sheets,
+    _methods,
+    fineness=4,
+    members=_members,
+)
