@@ -14,6 +14,7 @@ from .version import __version__
 from .workflow.functions import compare_clusterings, enrich, rank_genes, rank_pairs, run
 from .workflow.reading import read_result
 from .workflow.result import RunResult
+from .workflow.within import WithinResult
 
 __all__ = [
     "ClusteringResult",
@@ -25,6 +26,7 @@ __all__ = [
     "PairResult",
     "RunResult",
     "UserError",
+    "WithinResult",
     "__version__",
     "calibrate",
     "compare_clusterings",

@@ -29,6 +29,8 @@ GENES = ["g0", "g1", "g5", "g6", "g7"]
 # Another value than the default, where the declaration does not suggest one.
 OTHER = {
     "groups": ["B", "A"],
+    "where": "batch=0",
+    "other_transform": "log2",
     "covariates": "age",
     "strata": "batch",
     "unit": "couple",
@@ -44,8 +46,8 @@ OTHER = {
     "transform": "log2",
     "score": "covariance",
 }
-# These change the store itself, whose digest every key holds. tests/readers covers them.
-OF_THE_STORE = {"layer", "orientation", "decimal"}
+# These need inputs of their own, and change the store or the labels, which every key holds.
+OF_THE_STORE = {"bins", "layer", "orientation", "decimal"}
 
 
 def other_value(keyword):
@@ -83,7 +85,7 @@ def test_every_option_that_changes_numbers_changes_the_key(kind, study):
     def key(**given):
         request = Request.of(Both, "class", given | {"samples": study[1]})
         with open_analysis(study[0], request.options) as analysis:
-            return request.settings(kind).key(analysis)
+            return request.settings(kind, analysis.options).key(analysis)
 
     usual = key()
     assert [change for change in changes(Both) if key(**change) == usual] == []
@@ -118,7 +120,7 @@ def test_run_gives_each_step_its_own_keywords():
     given = {"fdr_permutations": 7, "gene_permutations": 8, "clustering_permutations": 9}
     request = Request.of(RunOptions, "class", given | {"clustering_genes": iter(GENES)})
     pairs, genes, clustering = (
-        request.settings(STEPS[name]) for name in ("pairs", "genes", "clustering")
+        request.settings(STEPS[name], request.options) for name in ("pairs", "genes", "clustering")
     )
     assert [step.permutations for step in (pairs, genes, clustering)] == [7, 8, 9]
     assert (pairs.genes, genes.genes, clustering.genes) == (None, None, GENES)
@@ -143,8 +145,9 @@ def test_errors_name_keywords_and_the_nearest(function, keywords, error, message
 
 
 def test_the_command_line_names_flags():
-    said = cli(*arguments("pairs", "--null=normal", "--strata=class")).output
-    assert "--strata and --unit" in said and "Use --null permutation." in said
+    said = cli(*arguments("pairs", "--group=A", "--group=A")).output
+    assert "--group names 'A' twice" in said
+    assert "Use --memory " in cli(*arguments("pairs", "--memory=10MB")).output
 
 
 def test_a_type_checker_sees_the_keywords():

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 import ooc_diffcorr as odc
 from ooc_diffcorr.cli.main import main
 from ooc_diffcorr.report import exports
+from tests.disturbed import contents
 from tests.report.study import QUICK, SETS, study
 
 FLAGS = ["--gene-permutations", "200", "--clustering-permutations", "19", "--k", "2"]
@@ -112,15 +113,15 @@ def test_a_new_run_leaves_nothing_of_the_old_but_the_users_files(no_figures):
     assert not Path("out/results.xlsx").exists()
 
 
-def test_an_interrupted_write_never_looks_whole(no_figures):
+def test_a_failed_write_leaves_the_earlier_run_whole(no_figures):
     run().write("out")
+    CliRunner().invoke(main, ["report", "out", "--xlsx"])
+    before = contents("out")
     newer = run(seed=1)
-    table, newer.genes.table = newer.genes.table, None  # fails after pairs/ has been replaced
+    table, newer.genes.table = newer.genes.table, None
     with pytest.raises((AttributeError, TypeError)):
         newer.write("out")
-    assert not Path("out/report.html").exists()
-    with pytest.raises(odc.UserError, match="no whole result"):
-        odc.read_result("out")
+    assert contents("out") == before
     newer.genes.table = table
     newer.write("out")
     assert odc.read_result("out").genes.summary["parameters"]["seed"] == 1

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from importlib.metadata import version
 from platform import python_version
@@ -13,23 +13,32 @@ import numpy as np
 import pandas as pd
 
 from ooc_diffcorr.analysis.components import principal_components
-from ooc_diffcorr.analysis.names import GeneNames
+from ooc_diffcorr.analysis.names import GeneNames, with_symbols
 from ooc_diffcorr.analysis.options import Options
-from ooc_diffcorr.analysis.prepared import Prepared
+from ooc_diffcorr.analysis.prepared import Prepared, merged
 from ooc_diffcorr.analysis.recipe import Dropped, Recipe, View
 from ooc_diffcorr.analysis.results import FORMAT_VERSION
+from ooc_diffcorr.analysis.samples import (
+    choose_design,
+    exclusions,
+    with_bins,
+    with_room_for_samples,
+)
+from ooc_diffcorr.analysis.shown import ShownValues
 from ooc_diffcorr.analysis.values import Values, choose_values
+from ooc_diffcorr.analysis.variable import most_variable
 from ooc_diffcorr.engine.backends import open_backend
 from ooc_diffcorr.engine.cache import Cache, content_key
 from ooc_diffcorr.engine.memory import Budget, parse_memory
 from ooc_diffcorr.engine.runner import Runner, Work
-from ooc_diffcorr.errors import DesignWarning, UserError, listing
+from ooc_diffcorr.errors import DesignWarning, NotApplicableError, UserError, listing
 from ooc_diffcorr.matrix.dataset import Dataset
-from ooc_diffcorr.matrix.design import Design, make_design
+from ooc_diffcorr.matrix.design import Design, label_samples
 from ooc_diffcorr.matrix.expression import Expression
+from ooc_diffcorr.matrix.selection import Exclusions
 from ooc_diffcorr.options.types import GeneList, MatrixSource
 from ooc_diffcorr.readers.entry import read
-from ooc_diffcorr.readers.lists import read_gene_list
+from ooc_diffcorr.readers.lists import read_gene_list, read_symbols
 from ooc_diffcorr.readers.matching import UNLISTED
 from ooc_diffcorr.stats.methods import Method
 from ooc_diffcorr.stats.products import GapCost, gap_cost
@@ -47,6 +56,8 @@ class Analysis:
     genes: np.ndarray  # the ascending store positions that take part
     notes: list[str]
     doubts: list[str]  # about the data or the design. They are said before any finding.
+    excluded: Dropped = field(default_factory=dict)  # the genes that do not take part
+    n_first: int | None = None  # of two joined matrices, the genes in the first
 
     @cached_property
     def names(self) -> GeneNames:
@@ -71,7 +82,9 @@ class Analysis:
     @property
     def identity(self) -> list[object]:
         """The data, the design and the shared options, for cache keys."""
-        names = content_key(self.data.genes.tolist(), self.design.classes, self.genes)
+        names = content_key(
+            self.data.genes.tolist(), self.data.symbols.tolist(), self.design.classes, self.genes
+        )
         prepared = self.recipe(self.exchangeable()).identity
         return [self.expression.store.digest, names, prepared, self.options.recorded()]
 
@@ -116,7 +129,7 @@ class Analysis:
             len(names),
             keyword,
         )
-        return np.unique(found["row"])
+        return np.intersect1d(found["row"], self.genes)
 
     def note_unknown(self, unknown: pd.Index, n_listed: int, keyword: str) -> None:
         if len(unknown) == n_listed:
@@ -134,27 +147,24 @@ class Analysis:
     def require_genes(self, count: int, dropped: Dropped) -> None:
         if count < 2:
             reasons = "; ".join(f"{len(own):,} with {why}" for why, own in dropped.items())
-            raise UserError(
+            raise NotApplicableError(
                 f"Only {count} of the genes can be tested, and two are needed (left out: "
                 f"{reasons or 'none'}). Give more genes, or relax the filters."
             )
 
-    def table_of(self, genes: Iterable[int], per_class: int | None = None) -> pd.DataFrame:
-        """Testable genes as they were analysed, free of covariates, with columns (class, sample).
+    @property
+    def shown_values(self) -> ShownValues:
+        recipe = self.recipe(View(False, scale_free=False))
+        return ShownValues(recipe, self.data.genes, self.data.sample_ids)
 
-        `genes` are store positions. `per_class` thins large classes evenly, for plots.
-        """
-        positions, recipe = np.fromiter(genes, np.int64), self.recipe(View(False, scale_free=False))
-        shown = np.concatenate([_evenly(span, per_class) for span in self.design.spans])
-        step, parts, names = self.data.store.band_size, [np.empty((0, len(shown)))], []
-        for start in range(0, len(positions), step):
-            values, kept, _ = recipe.usable(positions[start : start + step])
-            parts.append(values[:, shown])
-            names += self.data.genes[positions[start : start + step][kept]].tolist()
-        classes = np.array(self.design.classes, object)[self.design.labels[shown]]
-        samples = self.data.samples.index[self.design.columns[shown]]
-        columns = pd.MultiIndex.from_arrays([classes, samples], names=["class", "sample"])
-        return pd.DataFrame(np.concatenate(parts), pd.Index(names, name="gene"), columns)
+    def table_of(self, genes: Iterable[int], per_class: int | None = None) -> pd.DataFrame:
+        return self.shown_values.of(np.fromiter(genes, np.int64), per_class)
+
+    def shown_names(self, genes: np.ndarray) -> pd.DataFrame:
+        """The columns that name genes in a table: `symbol` only if symbols were given."""
+        return self.gene_table(genes)[
+            ["gene"] if self.options.symbols is None else ["gene", "symbol"]
+        ]
 
     def gene_table(self, genes: np.ndarray) -> pd.DataFrame:
         """The `gene` and `symbol` of these store positions."""
@@ -163,7 +173,7 @@ class Analysis:
     def left_out(self, tested: np.ndarray, dropped: Dropped) -> pd.DataFrame:
         """The `gene`, `symbol` and `reason` of every gene of the data that was not tested."""
         reasons = np.full(len(self.data.genes), "not among the chosen genes", object)
-        for reason, genes in dropped.items():
+        for reason, genes in merged([self.excluded, dropped]).items():
             reasons[genes] = reason
         others = np.setdiff1d(np.arange(len(reasons)), tested)
         return self.gene_table(others).assign(reason=reasons[others]).astype(str)
@@ -175,7 +185,7 @@ class Analysis:
         counts = {reason: len(genes) for reason, genes in dropped.items()}
         n_genes = figures["n_genes"] + sum(counts.values())
         left_out = [f"Left out {n:,} of {n_genes:,} genes with {why}." for why, n in counts.items()]
-        # The design counts these among the samples that have no class.
+        # The design counts these.
         on_reading = [note for note in self.data.notes if not note.startswith(UNLISTED)]
         return {
             "format_version": FORMAT_VERSION,
@@ -185,6 +195,7 @@ class Analysis:
             "blocks_reused": self.runner.work.reused,
             "classes": dict(zip(self.design.classes, self.design.sizes.tolist(), strict=True)),
             "parameters": self.options.recorded() | parameters,
+            **self.values.recorded,
             "input_hash": self.data.store.digest,
             "versions": dict(_versions()),
             "dropped_genes": counts,
@@ -194,41 +205,73 @@ class Analysis:
         }
 
 
-def _evenly(span: slice, most: int | None) -> np.ndarray:
-    size = span.stop - span.start
-    count = min(size, most or size)
-    return span.start + np.arange(count) * size // count
-
-
 @lru_cache
 def _versions() -> dict[str, str]:
     libraries = {name: version(name) for name in ("numpy", "numba", "dask", "zarr")}
     return {"ooc_diffcorr": __version__, "python": python_version(), **libraries}
 
 
-@contextmanager
-def open_analysis(source: MatrixSource, options: Options) -> Iterator[Analysis]:
-    """Read and check the input, then hold the workers for as long as the block runs."""
-    memory, cache = parse_memory(options.memory), Cache.at(options.cache)
-    data = read(
-        source,
-        options.samples,
-        cache=cache.url,
-        prefer_counts=options.prefers_counts,
-        **options.reading,
-    )
-    design = make_design(
-        data.samples, options.by, options.groups, options.covariates, options.strata, options.unit
-    )
-    needed = [data.store.url, cache.url]
-    with open_backend(options.cluster, options.workers, memory, needed) as backend:
-        runner = Runner(backend, options.progress)
+@dataclass(frozen=True)
+class Study:
+    """One reading of the input, and one set of workers. It may serve several analyses."""
+
+    options: Options
+    data: Dataset
+    cache: Cache
+    runner: Runner
+
+    def analysis(self, excluded: Exclusions | None = None) -> Analysis:
+        """Of the samples that the options choose, less any that are `excluded` besides."""
+        data, runner, cache = self.data, self.runner, self.cache
+        excluded = exclusions(data, self.options) | (excluded or {})
+        design, unit, doubts = choose_design(data, self.options, excluded)
+        options = replace(self.options, unit=unit)
         values = choose_values(options, data, design, runner, cache)
         genes, notes = np.arange(data.store.n_genes), list(values.notes)
-        analysis = Analysis(
-            options, data, design, values, cache, runner, genes, notes, list(values.doubts)
-        )
-        yield _with_components(analysis) if options.components else analysis
+        doubts = [*values.doubts, *doubts]
+        analysis = Analysis(options, data, design, values, cache, runner, genes, notes, doubts)
+        if options.top_variable:
+            analysis = with_most_variable(analysis, options.top_variable)
+        return _with_components(analysis) if options.components else analysis
+
+
+@contextmanager
+def open_study(source: MatrixSource, options: Options) -> Iterator[Study]:
+    """Read and check the input, then hold the workers for as long as the block runs."""
+    memory, cache = parse_memory(options.memory), Cache.at(options.cache)
+    counts = options.prefers_counts
+    data = read(source, options.samples, cache=cache.url, prefer_counts=counts, **options.reading)
+    data, options = with_bins(data, options)
+    if options.symbols is not None:
+        symbols = read_symbols(options.symbols)
+        if (named := with_symbols(data, symbols)) is data:
+            raise UserError(
+                f"No id of `symbols` is in the matrix. It has {listing(list(symbols)[:3])}, and "
+                f"the matrix {listing(data.genes[:3])}. Put the matrix's ids in its first column."
+            )
+        data, options = named, replace(options, symbols=symbols)
+    # A mistake in the classes should not have to wait for a cluster's queue.
+    label_samples(data.aligned_samples(), options.by, options.groups, exclusions(data, options))
+    needed = [data.store.url, cache.url]
+    with open_backend(options.cluster, options.workers, memory, needed) as backend:
+        budget = with_room_for_samples(backend.budget, data, options)
+        yield Study(options, data, cache, Runner(backend, options.progress).within(budget))
+
+
+@contextmanager
+def open_analysis(source: MatrixSource, options: Options) -> Iterator[Analysis]:
+    with open_study(source, options) as study:
+        yield study.analysis()
+
+
+def with_most_variable(analysis: Analysis, count: int) -> Analysis:
+    genes = most_variable(analysis.recipe(View(False)), count, analysis.runner, analysis.cache)
+    analysis.notes.append(
+        f"Kept the {len(genes):,} most variable of {len(analysis.genes):,} genes, chosen blind to "
+        "the labels."
+    )
+    excluded = {"too little variation": np.setdiff1d(analysis.genes, genes)}
+    return replace(analysis, genes=genes, excluded=excluded)
 
 
 def _with_components(analysis: Analysis) -> Analysis:

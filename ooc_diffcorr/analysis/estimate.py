@@ -1,6 +1,7 @@
 """What a job would take, for `--dry-run`."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,21 @@ class Estimate:
     share_cached: float
     seconds: float
     most_seconds: float | None = None  # if the data decide when to stop; `seconds` is the least
+
+    @classmethod
+    def total(cls, job: str, parts: Sequence["Estimate"]) -> "Estimate":
+        """Of jobs that run one after another."""
+        most = sum(part.most_seconds or part.seconds for part in parts)
+        return cls(
+            job,
+            sum(part.n_tasks for part in parts),
+            max(part.memory for part in parts),
+            parts[0].budget,
+            sum(part.disk for part in parts),
+            sum(part.share_cached for part in parts) / len(parts),
+            sum(part.seconds for part in parts),
+            most if any(part.most_seconds for part in parts) else None,
+        )
 
     def __repr__(self) -> str:
         time_taken = f"about {format_time(self.seconds)}"

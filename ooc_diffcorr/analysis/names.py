@@ -1,7 +1,9 @@
 """Finding the genes that a list names, by id or by symbol."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from ooc_diffcorr.matrix.dataset import Dataset
@@ -23,3 +25,24 @@ class GeneNames:
         """Each known `name` with its store position, `row`. A symbol may stand for several."""
         listed = pd.DataFrame({"name": pd.Index(list(names), dtype=object).unique()})
         return listed.assign(key=unversioned(listed["name"])).merge(self._rows)[["name", "row"]]
+
+    def pairs_of(self, pairs: list[tuple[str, str]]) -> pd.DataFrame:
+        """The known pairs' `low` and `high` store positions, and their numbers as `listed`."""
+        names = pd.DataFrame(pairs, columns=["a", "b"], dtype=object).reset_index(names="listed")
+        rows = self.rows_of(names[["a", "b"]].to_numpy().ravel())
+        found = names.merge(rows, left_on="a", right_on="name")
+        found = found.merge(rows, left_on="b", right_on="name")
+        low, high = np.sort(found[["row_x", "row_y"]].to_numpy(), axis=1).T
+        return pd.DataFrame({"listed": found["listed"], "low": low, "high": high})
+
+
+def with_symbols(data: Dataset, symbols: dict[str, str]) -> Dataset:
+    """The data with these symbols for its ids. An id that has none stands for itself."""
+    table = pd.Series(list(symbols.values()), unversioned(symbols), dtype=object)
+    found = table[~table.index.duplicated()].reindex(unversioned(data.symbols))
+    count = int(found.notna().sum())
+    named = pd.Index(np.where(found.notna(), found, data.symbols), name="symbol")
+    if not count:
+        return data
+    note = f"Found symbols for {count:,} of {len(named):,} genes."
+    return replace(data, original_ids=named, notes=(*data.notes, note))

@@ -6,7 +6,7 @@ themselves, and is what the tests' blocks are keyed on: they can never outlive t
 
 import json
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -34,6 +34,14 @@ class Band:
     digest: str = ""  # empty until prepared
     has_gaps: bool = False
     dropped: Dropped = field(default_factory=dict)
+
+
+def merged(some: Iterable[Dropped]) -> Dropped:
+    parts: dict[str, list[np.ndarray]] = {}
+    for dropped in some:
+        for reason, genes in dropped.items():
+            parts.setdefault(reason, []).append(genes)
+    return {reason: np.concatenate(genes) for reason, genes in parts.items()}
 
 
 def split_genes(store: Store, genes: np.ndarray, most: int) -> list[np.ndarray]:
@@ -100,11 +108,7 @@ class Prepared:
 
     @property
     def dropped(self) -> Dropped:
-        parts: dict[str, list[np.ndarray]] = {}
-        for band in self.bands:
-            for reason, genes in band.dropped.items():
-                parts.setdefault(reason, []).append(genes)
-        return {reason: np.concatenate(genes) for reason, genes in parts.items()}
+        return merged(band.dropped for band in self.bands)
 
     @property
     def dtype(self) -> np.dtype:
@@ -147,8 +151,11 @@ class Prepared:
         """
         shape = samples.stop - samples.start, len(genes)
         out = aligned(shape[::-1], dtype).T if by_gene else aligned(shape, dtype)
-        for number, place in self._cuts(genes):
-            piece = self._piece(self.bands[number], samples)
+        cuts = self._cuts(genes)
+        keys = [content_key(self.bands[number].key, samples.start) for number, _ in cuts]
+        for (number, place), found in zip(cuts, self.cache.load_all(KIND, keys), strict=True):
+            # A piece that is not found was lost or damaged since it was prepared.
+            piece = found["values"] if found else self._prepare(self.bands[number])[1][:, samples].T
             whole = place.stop - place.start == piece.shape[1]
             out[:, place] = piece if whole else piece.take(genes[place] - self.starts[number], 1)
         return out
@@ -156,11 +163,6 @@ class Prepared:
     def _cuts(self, genes: np.ndarray) -> list[tuple[int, slice]]:
         edges = np.searchsorted(genes, self.starts)
         return [(n, slice(edges[n], edges[n + 1])) for n in np.flatnonzero(np.diff(edges)).tolist()]
-
-    def _piece(self, band: Band, samples: slice) -> np.ndarray:
-        if (found := self.cache.load(KIND, content_key(band.key, samples.start))) is not None:
-            return found["values"]
-        return self._prepare(band)[1][:, samples].T  # lost or damaged since it was prepared
 
     def _built(self, number: int) -> Band:
         band = self.bands[number]

@@ -2,31 +2,78 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from html import escape
-from typing import IO, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ooc_diffcorr import files
 from ooc_diffcorr.analysis import folder
+from ooc_diffcorr.analysis.tables import parquet_writer, read_table, table_writers, tsv_writer
 from ooc_diffcorr.errors import UserError
 
 FORMAT_VERSION = 1
 SUMMARY, LEFT_OUT = "summary.json", "left_out.parquet"
 # These are made from results, and outdated by new ones.
 EXPORTS = REPORT, WORKBOOK, NETWORK = "report.html", "results.xlsx", "network.graphml"
-_NOT_USER_TEXT = {"pattern"}
 
 
-class Result(ABC):
-    """A finished analysis. `print(result)` says what was found."""
+class Savable(ABC):
+    """What is saved as a folder, with a summary.json that says it is whole."""
 
     kind: ClassVar[str]
+
+    @classmethod
+    @abstractmethod
+    def own_files(cls) -> list[str]:
+        """All that `write` may put directly into the folder."""
+
+    @abstractmethod
+    def changes(self, url: str) -> list[folder.Change]:
+        """What saving at `url` takes, with that folder's own change last."""
+
+    @abstractmethod
+    def record(self, command: str) -> None:
+        """Keep the command line that made this."""
+
+    def note_saved(self, url: str) -> None:  # noqa: B027
+        """Told once this lies whole at `url`."""
+
+    @classmethod
+    def check_target(cls, target: files.Location) -> None:
+        """Raise now if `write` would refuse this folder."""
+        folder.check_writable(target, cls.own_files())
+        earlier = find_summary(files.absolute(target))
+        if earlier is not None and earlier["kind"] != cls.kind:
+            raise UserError(
+                f"{target} holds a {earlier['kind']} result, whose summary would be lost. "
+                f"Choose another output folder for the {cls.kind} result."
+            )
+
+    def write(self, target: files.Location) -> None:
+        """Save into a folder or URL. An earlier result of this kind is replaced whole."""
+        url = files.absolute(target)
+        self.check_target(url)
+        folder.apply(self.changes(url))
+        self.note_saved(url)
+
+    @classmethod
+    def clearing(cls, url: str) -> list[folder.Change]:
+        """What it takes to remove our files of such a result, if the folder is there."""
+        fs, path = files.filesystem(url)
+        return [folder.Change(url, {}, [*cls.own_files(), *EXPORTS])] if fs.exists(path) else []
+
+    def _with_summary(
+        self, url: str, writers: dict[str, folder.Writer], summary: dict[str, Any]
+    ) -> folder.Change:
+        text = json.dumps(summary | {"files": list(writers)}, indent=2, default=_plain)
+        marked = writers | {SUMMARY: folder.text(text + "\n")}
+        return folder.Change(url, marked, [*self.own_files(), *EXPORTS])
+
+
+class Result(Savable):
+    """A finished analysis. `print(result)` says what was found."""
+
     file_names: ClassVar[
         tuple[str, ...]
     ]  # all that `write` may produce, besides what all results share
@@ -70,26 +117,14 @@ class Result(ABC):
     def own_files(cls) -> list[str]:
         return [SUMMARY, *cls.file_names, LEFT_OUT]
 
-    @classmethod
-    def check_target(cls, target: files.Location) -> None:
-        """Raise now if `write` would refuse this folder."""
-        folder.check_writable(target, cls.own_files())
-        earlier = find_summary(files.absolute(target))
-        if earlier is not None and earlier["kind"] != cls.kind:
-            raise UserError(
-                f"{target} holds a {earlier['kind']} result, whose summary would be lost. "
-                f"Choose another output folder for the {cls.kind} result."
-            )
-
-    def write(self, target: files.Location) -> None:
-        """Save into a folder or URL, replacing an earlier result of this kind."""
-        self.check_target(target)
+    def changes(self, url: str) -> list[folder.Change]:
         writers = self._writers()
         if self.left_out is not None:
             writers[LEFT_OUT] = parquet_writer(self.left_out)
-        summary = json.dumps(self.summary | {"files": list(writers)}, indent=2, default=_plain)
-        writers[SUMMARY] = folder.text(summary + "\n")
-        folder.write_files(target, writers, [*self.own_files(), *EXPORTS])
+        return [self._with_summary(url, writers, self.summary)]
+
+    def record(self, command: str) -> None:
+        self.summary["command"] = command
 
     def compared(self) -> str:
         """The classes and their sizes, as a phrase."""
@@ -103,6 +138,11 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         lines = "<br>".join(escape(line) for line in repr(self).splitlines())
         return f"<p>{lines}</p>{self.top(5).to_html(index=False)}"
+
+
+def summary_digest(changes: list[folder.Change]) -> str:
+    """By which an enclosing result will know that this one has not been replaced."""
+    return folder.digest_of(changes[-1].writers[SUMMARY])
 
 
 def _plain(value: Any) -> Any:
@@ -125,72 +165,4 @@ def find_summary(url: str) -> dict[str, Any] | None:
     return dict(summary, files=list(names))
 
 
-def table_writers(name: str, table: pd.DataFrame) -> dict[str, folder.Writer]:
-    """A table twice: exact in Parquet, and as TSV for people and spreadsheets."""
-    return {f"{name}.parquet": parquet_writer(table), f"{name}.tsv": tsv_writer(table)}
-
-
-def parquet_writer(table: pd.DataFrame) -> folder.Writer:
-    def write(stream: IO[bytes]) -> None:
-        arrow = pa.Table.from_pandas(table, preserve_index=False)
-        pq.write_table(arrow, stream, write_page_checksum=True)
-
-    return write
-
-
-def tsv_writer(table: pd.DataFrame) -> folder.Writer:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-
-    def write(stream: IO[bytes]) -> None:
-        safe = table.copy()
-        for name in table.columns.difference(list(_NOT_USER_TEXT)):
-            if pd.api.types.is_string_dtype(table[name].dtype):
-                safe[name] = table[name].replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
-        stream.write(safe.to_csv(sep="\t", index=False, na_rep="NA", lineterminator="\n").encode())
-
-    return write
-
-
-@contextmanager
-def open_table(url: str) -> Iterator[pq.ParquetFile]:
-    """A saved Parquet table, whose pages are checked as they are read."""
-    fs, path = files.filesystem(url)
-    try:
-        with fs.open(path, "rb") as stream:
-            yield pq.ParquetFile(stream, page_checksum_verification=True)
-    except (OSError, pa.ArrowInvalid) as error:
-        raise UserError(
-            f"{url} is missing or damaged ({error}). Run the analysis again."
-        ) from error
-
-
-def read_table(url: str, n_rows: int | None = None) -> pd.DataFrame:
-    """A saved table, or its first rows."""
-    with open_table(url) as file:
-        return file.read().to_pandas() if n_rows is None else _head(file, n_rows)
-
-
-def _head(file: pq.ParquetFile, n_rows: int) -> pd.DataFrame:
-    batches = []
-    for batch in file.iter_batches(batch_size=max(1, min(n_rows, 65536))):
-        batches.append(batch)
-        if sum(map(len, batches)) >= n_rows:
-            break
-    return pa.Table.from_batches(batches, file.schema_arrow).slice(0, n_rows).to_pandas()
-
-
-def values_writer(values: pd.DataFrame) -> folder.Writer:
-    """Save genes x (class, sample) in long form, where no id can clash with a column's name."""
-    n_genes, n_samples = values.shape
-    long = {"gene": np.repeat(values.index.to_numpy(), n_samples)}
-    for level in ("class", "sample"):
-        long[level] = np.tile(values.columns.get_level_values(level).to_numpy(), n_genes)
-    return parquet_writer(pd.DataFrame(long | {"value": values.to_numpy().ravel()}))
-
-
-def read_values(url: str) -> pd.DataFrame:
-    long = read_table(url)
-    genes = pd.Index(long["gene"].unique(), name="gene")
-    n_samples = len(long) // max(len(genes), 1)
-    columns = pd.MultiIndex.from_frame(long[["class", "sample"]].iloc[:n_samples])
-    return pd.DataFrame(long["value"].to_numpy().reshape(len(genes), n_samples), genes, columns)
+__all__ = ["parquet_writer", "read_table", "table_writers", "tsv_writer"]

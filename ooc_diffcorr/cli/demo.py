@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ooc_diffcorr.cli.analyses import write_run
+from ooc_diffcorr.cli.analyses import write_and_tell
 from ooc_diffcorr.cli.options import flags
 from ooc_diffcorr.options.shared import EngineOptions, SeedOption
 
@@ -48,7 +48,7 @@ def command(output: str, seed: int, **options: Any) -> None:
     verdict = _recovered("pairs", found, planted) + _recovered(
         "genes", genes, truth.true_genes["gene"]
     )
-    write_run(result, output, verdict)
+    write_and_tell(result, output, verdict)
 
 
 def _recovered(what: str, found: Iterable[Hashable], planted: Iterable[Hashable]) -> str:

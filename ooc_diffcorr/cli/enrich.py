@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ooc_diffcorr.cli.analyses import write_result
+from ooc_diffcorr.cli.analyses import write_and_tell
 from ooc_diffcorr.cli.options import flags
 from ooc_diffcorr.kinds import KINDS
 
@@ -25,4 +25,4 @@ def command(source: str, sets: tuple[str, ...], output: str | None, **options: A
 
     target = output or f"{source.rstrip('/')}/enrichment"
     _KIND.result.check_target(target)
-    write_result(enrich(read_result(source), sets, **options), target)
+    write_and_tell(enrich(read_result(source), sets, **options), target)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from ooc_diffcorr.options.declaration import Keyword, keywords_of
+from ooc_diffcorr.options.describing import WITHIN
 from ooc_diffcorr.options.flags import with_flags
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -17,6 +18,7 @@ output_option = click.option(
 by_option = click.option(
     "--by", metavar="COLUMN", required=True, help="The sample column that holds the classes."
 )
+within_option = click.option("--within", metavar="COLUMN", help=WITHIN)
 dry_run_option = click.option(
     "--dry-run", is_flag=True, help="Print tasks, memory, disk and time, and stop."
 )

@@ -107,7 +107,7 @@ def _queries(kind: str, result: _Source) -> Iterator[_Query]:
     if isinstance(result, GeneResult):
         lists = {"significant genes": result.table.loc[result.table["significant"], "gene"]}
     elif kind == "hubs":
-        lists = {"hubs": result.hubs()["gene"]}
+        lists = {"hubs": result.hub_genes}
     else:
         modules = result.modules().groupby("module")["gene"]
         lists = {f"module {n}": genes for n, genes in modules if len(genes) >= _MIN_MODULE}

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.covariates import column_name, covariate_matrix
-from ooc_diffcorr.matrix.sheet import as_text, require_column
+from ooc_diffcorr.matrix.selection import Exclusions
+from ooc_diffcorr.matrix.sheet import as_numbers, as_text, require_column
 from ooc_diffcorr.stats.permutations import Permutations
 
 MIN_CLASS_SIZE = 4
@@ -69,20 +70,15 @@ def make_design(
     covariates: Sequence[str] = (),
     strata: str | None = None,
     unit: str | None = None,
+    excluded: Exclusions | None = None,
 ) -> Design:
     """Read a design from the sample table, leaving out and counting unusable samples."""
-    text = as_text(require_column(samples, by, "by"))
-    classes = _choose_classes(text, by, groups)
-    labels = pd.Index(classes).get_indexer(text)
-    notes = _left_out(text.isna().to_numpy(), f"no class in {by!r}", samples)
-    notes += _left_out(text.notna().to_numpy() & (labels < 0), "another class", samples)
+    classes, labels, notes = label_samples(samples, by, groups, excluded or {})
     needed = [("covariates", column_name(name)) for name in covariates]
     for keyword, name in [*needed, ("strata", strata), ("unit", unit)]:
         if name is not None:
-            blank = as_text(require_column(samples, name, keyword)).isna().to_numpy() & (
-                labels >= 0
-            )
-            notes += _left_out(blank, f"no value in {name!r}", samples)
+            blank = as_text(require_column(samples, name, keyword)).isna().to_numpy()
+            notes += _left_out(blank & (labels >= 0), f"no value in {name!r}", samples)
             labels[blank] = -1
     columns = np.argsort(labels, kind="stable")[np.count_nonzero(labels < 0) :]
     used, labels = samples.iloc[columns], labels[columns].astype(np.int8)
@@ -104,6 +100,34 @@ def make_design(
             "it is confounded with the class. Leave out `strata`, or give it as `unit`."
         )
     return design
+
+
+def label_samples(
+    samples: pd.DataFrame, by: str, groups: Sequence[object] | None, excluded: Exclusions
+) -> tuple[tuple[str, ...], np.ndarray, list[str]]:
+    """The classes; each sample's position among them, or -1; and notes on those left out."""
+    kept, notes = np.ones(len(samples), bool), []
+    for reason, which in excluded.items():
+        notes += _left_out(kept & which, reason, samples)
+        kept &= ~which
+    column = require_column(samples, by, "by")
+    text = as_text(column).where(kept)
+    _refuse_measurements(text, by, groups)
+    classes = _choose_classes(text, by, groups)
+    labels = pd.Index(classes).get_indexer(text)
+    notes += _left_out(kept & text.isna().to_numpy(), f"no class in {by!r}", samples)
+    notes += _left_out(text.notna().to_numpy() & (labels < 0), "another class", samples)
+    return classes, labels, notes
+
+
+def _refuse_measurements(text: pd.Series, by: str, groups: Sequence[object] | None) -> None:
+    sizes = text.value_counts()
+    too_fine = len(sizes) > MAX_CLASSES or (len(sizes) > 4 and sizes.min() < MIN_CLASS_SIZE)
+    if too_fine and not groups and np.isfinite(as_numbers(sizes.index.to_series())).all():
+        raise UserError(
+            f"{by!r} holds {len(sizes):,} different numbers, too many to be classes. Cut it into "
+            "classes of equal size, as with `bins=2`, or name classes with `groups`."
+        )
 
 
 def _left_out(which: np.ndarray, reason: str, samples: pd.DataFrame) -> list[str]:
@@ -176,15 +200,16 @@ def _restrictions(
 ) -> tuple[np.ndarray, np.ndarray]:
     batches = np.zeros(len(labels), np.int64)
     if strata is not None:
-        batches = _codes(as_text(used[strata]).to_numpy())
+        batches = _codes(as_text(require_column(used, strata, "strata")).to_numpy())
     if unit is None:
         return batches, np.arange(len(labels))
-    donors = _codes(as_text(used[unit]).to_numpy())
+    names = as_text(require_column(used, unit, "unit"))
+    donors = _codes(names.to_numpy())
     if (split := _varies_within(donors, batches)).any():
         raise UserError(
-            f"{unit!r} {listing(as_text(used[unit])[split].unique(), 3)} lies in several values of "
-            f"{strata!r}, so it cannot be permuted whole within one. Leave out `strata`, or give "
-            "each unit a name of its own."
+            f"{unit!r} {listing(names[split].unique(), 3)} lies in several values of "
+            f"{strata!r}, so it cannot be permuted whole within one. Leave out `strata`, give "
+            "each unit a name of its own, or use `unit='none'`."
         )
     # A donor seen in several classes is its own control: its parts swap only with each other.
     paired = np.where(_varies_within(donors, labels), donors, -1)

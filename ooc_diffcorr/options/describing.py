@@ -9,10 +9,12 @@ from ooc_diffcorr.options.declaration import Keyword, keywords_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+WITHIN = "Repeat the analysis for each value of this sample column, such as each cell type."
 # The parameters that are not options, and that several functions share.
 _COMMON = {
     "data": "A file, folder, URL or store; a DataFrame, AnnData, array or Dataset.",
     "by": "The sample column that holds the classes.",
+    "within": WITHIN,
     "dry_run": "Return an estimate of the work instead of doing it. Default: False.",
 }
 

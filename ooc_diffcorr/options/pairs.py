@@ -4,7 +4,8 @@ from typing import Annotated, Literal, TypedDict
 
 from ooc_diffcorr.options.declaration import Option
 from ooc_diffcorr.options.shared import SharedOptions
-from ooc_diffcorr.options.types import GeneList, PairList
+from ooc_diffcorr.options.types import GeneList, MatrixSource, PairList, Writable
+from ooc_diffcorr.options.values import TransformName
 
 PairNull = Literal["permutation", "normal"]
 FdrPermutations = Annotated[
@@ -42,7 +43,31 @@ class PairOptions(PairOptionsOfRun, total=False):
         GeneList | None,
         Option("Test `genes` against these genes instead, or 'all'.", metavar="FILE_OR_all"),
     ]
-    pairs: Annotated[PairList | None, Option("Test only these pairs, one a row.", metavar="FILE")]
+    pairs: Annotated[
+        PairList | Writable | None,
+        Option(
+            "Test only these pairs, one a row; or replicate those of an earlier result.",
+            metavar="FILE_OR_DIR",
+        ),
+    ]
+    # Its values reach cache keys through the joined matrix.
+    other: Annotated[
+        MatrixSource | None,
+        Option(
+            "Test the pairs between the input and this second matrix, on the samples in both.",
+            flag="--with",
+            metavar="MATRIX",
+            changes_numbers=False,
+        ),
+    ]
+    other_transform: Annotated[
+        TransformName | None,
+        Option(
+            "The `transform` of the second matrix.",
+            otherwise="auto; none if the input's is",
+            flag="--with-transform",
+        ),
+    ]
     modules: Annotated[bool, Option("Also find communities among the significant pairs.", False)]
 
 

@@ -1,11 +1,11 @@
 """The options that every analysis takes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, TypedDict
 
 from ooc_diffcorr.options.declaration import Option
 from ooc_diffcorr.options.reading import InputOptions
-from ooc_diffcorr.options.types import ClusterSource, Location
+from ooc_diffcorr.options.types import ClusterSource, Location, PairList
 from ooc_diffcorr.options.values import FormOptions, ValueOptions
 
 
@@ -23,6 +23,24 @@ class GroupOption(TypedDict, total=False):
 
 
 class DesignOptions(GroupOption, total=False):
+    bins: Annotated[
+        int | None,
+        Option(
+            "Cut a numeric `by`, such as age, into this many classes of equal size.",
+            least=2,
+            most=100,
+            metavar="N",
+        ),
+    ]
+    where: Annotated[
+        str | Sequence[str] | Mapping[str, object] | None,
+        Option(
+            "Keep only the samples with this value. Values of one column are alternatives. In "
+            "Python, also a mapping from columns to values.",
+            repeatable=True,
+            metavar="COLUMN=VALUE",
+        ),
+    ]
     covariates: Annotated[
         str | Sequence[str] | None,
         Option(
@@ -39,7 +57,33 @@ class DesignOptions(GroupOption, total=False):
         Option("Permute labels only within these batches or matched pairs.", metavar="COLUMN"),
     ]
     unit: Annotated[
-        str | None, Option("Permute whole donors, not their cells or repeats.", metavar="COLUMN")
+        str | None,
+        Option(
+            "Permute whole donors, not their cells or repeats; 'none' takes every sample as "
+            "independent.",
+            otherwise="a column that names individuals and repeats within a class",
+            metavar="COLUMN",
+        ),
+    ]
+
+
+class GeneChoiceOptions(TypedDict, total=False):
+    top_variable: Annotated[
+        int | None,
+        Option(
+            "Keep only this many genes: the most variable, chosen blind to the labels.",
+            least=2,
+            metavar="N",
+        ),
+    ]
+    # The symbols themselves reach cache keys through the data.
+    symbols: Annotated[
+        PairList | Mapping[str, str] | None,
+        Option(
+            "Two columns: the matrix's gene ids, and the symbols to show and to match lists by.",
+            metavar="FILE",
+            changes_numbers=False,
+        ),
     ]
 
 
@@ -103,6 +147,13 @@ class EngineOptions(WorkersOption, CacheOption, total=False):
 
 
 class SharedOptions(
-    InputOptions, DesignOptions, SeedOption, FormOptions, ValueOptions, EngineOptions, total=False
+    InputOptions,
+    DesignOptions,
+    GeneChoiceOptions,
+    SeedOption,
+    FormOptions,
+    ValueOptions,
+    EngineOptions,
+    total=False,
 ):
     pass

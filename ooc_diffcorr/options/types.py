@@ -23,6 +23,12 @@ class RunningCluster(Protocol):
     def scheduler_address(self) -> str: ...
 
 
+class Writable(Protocol):
+    """A result."""
+
+    def write(self, target: str) -> None: ...
+
+
 Location: TypeAlias = str | os.PathLike[str]
 MatrixSource: TypeAlias = Location | Shaped
 SheetSource: TypeAlias = Union[Location, "pd.DataFrame", "pd.Series"]

@@ -8,11 +8,15 @@ import pandas as pd
 
 from ooc_diffcorr import files
 from ooc_diffcorr.analysis.context import Analysis
+from ooc_diffcorr.analysis.influence import dominant_sample_notes
+from ooc_diffcorr.analysis.tables import SavedTable
 from ooc_diffcorr.engine.cache import Arrays, content_key
+from ooc_diffcorr.pairs.hubs import are_hubs, count_partners
 from ooc_diffcorr.pairs.plan import Plan
+from ooc_diffcorr.pairs.power import power_of
 from ooc_diffcorr.pairs.ranking import rank
 from ooc_diffcorr.pairs.reducer import Evidence
-from ooc_diffcorr.pairs.result import PLOTTED_SAMPLES, PairResult
+from ooc_diffcorr.pairs.result import PLOTTED_PAIRS, PLOTTED_SAMPLES, PairResult
 from ooc_diffcorr.pairs.settings import PairSettings
 from ooc_diffcorr.pairs.table import TableWriter
 from ooc_diffcorr.pairs.top_pvalues import permutation_pvalues
@@ -27,9 +31,19 @@ def list_pairs(
     url, record = _ranked_table(analysis, plan, evidence, settings)
     result = _result(analysis, plan, evidence, settings, url, record)
     result.left_out = analysis.left_out(plan.job.within.genes, plan.job.within.dropped)
+    result.summary["doubts"] += _on_dominant_samples(analysis, result)
+    if settings.earlier:
+        listed = result.top(settings.top)
+        result.summary["replication"] = settings.earlier.agreement(analysis, listed)
     if settings.modules:
         result.modules()
     return result
+
+
+def _on_dominant_samples(analysis: Analysis, result: PairResult) -> list[str]:
+    top = result.top(PLOTTED_PAIRS)
+    first, second = (analysis.data.genes.get_indexer(top[side]) for side in ("gene_a", "gene_b"))
+    return dominant_sample_notes(analysis, first, second)
 
 
 def _ranked_table(
@@ -37,7 +51,7 @@ def _ranked_table(
 ) -> tuple[str, Arrays]:
     """The cached Parquet file, and the counts made while writing it."""
     job, cache, runner = plan.job, analysis.cache, analysis.runner
-    names = analysis.data.genes[job.within.genes].tolist()
+    names = analysis.shown_names(job.within.genes)
     # Float32's last digit, and with it a few counts, depends on the shape of the blocks.
     shapes = job.layout.genes, job.layout.observed_genes, job.layout.slab
     key = content_key(settings.key(analysis), job.statistic.identity, shapes)
@@ -50,7 +64,7 @@ def _ranked_table(
         pvalues = permutation_pvalues(ranking, settings.top, settings.pair_permutations, runner)
     writer = TableWriter(ranking, evidence, names, analysis.design.classes, settings.top, pvalues)
     with runner.bar("Writing the table", len(ranges)) as bar:
-        record = writer.write(url, bar.update)
+        record = writer.write(url, key, bar.update)
     cache.save(_TABLES, key, record | {"digest": np.frombuffer(_digest(url).encode(), np.uint8)})
     ranking.discard()
     return url, record
@@ -100,20 +114,24 @@ def _result(
     url: str,
     record: Arrays,
 ) -> PairResult:
-    prepared, (n_pairs, n_reversed) = plan.job.within, record["hubs"]
-    order = np.lexsort((prepared.genes, -n_pairs))[: np.count_nonzero(n_pairs)]
-    genes = analysis.data.genes[prepared.genes]
-    hubs = pd.DataFrame(
-        {"gene": genes[order], "n_pairs": n_pairs[order], "n_reversed": n_reversed[order]}
+    prepared, figures = plan.job.within, _figures(plan, evidence, record)
+    if not figures["n_significant"]:
+        figures["power"] = power_of(evidence, analysis.design.sizes)
+    return PairResult(
+        analysis.summary("pairs", figures, settings.recorded(), prepared.dropped),
+        SavedTable.at(url),
+        _hubs(analysis, plan, *record["hubs"]),
+        pd.DataFrame(evidence.distribution()),
+        analysis.gene_table(prepared.genes),
+        partial(analysis.shown_values.of_ids, per_class=PLOTTED_SAMPLES),
     )
-    parameters = settings.recorded()
-    summary = analysis.summary(
-        "pairs", _figures(plan, evidence, record), parameters, prepared.dropped
-    )
-    tested = analysis.gene_table(prepared.genes)
-    distribution = pd.DataFrame(evidence.distribution())
-    return PairResult(summary, url, hubs, distribution, tested, partial(_values, analysis))
 
 
-def _values(analysis: Analysis, genes: list[str]) -> pd.DataFrame:
-    return analysis.table_of(analysis.data.genes.get_indexer(genes), PLOTTED_SAMPLES)
+def _hubs(
+    analysis: Analysis, plan: Plan, n_pairs: np.ndarray, n_reversed: np.ndarray
+) -> pd.DataFrame:
+    genes = plan.job.within.genes
+    hub = are_hubs(n_pairs, count_partners(plan.blocks, len(genes)))
+    table = analysis.shown_names(genes).assign(n_pairs=n_pairs, n_reversed=n_reversed, hub=hub)
+    order = np.lexsort((genes, -n_pairs))[: np.count_nonzero(n_pairs)]
+    return table.iloc[order].reset_index(drop=True)

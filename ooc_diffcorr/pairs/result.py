@@ -9,9 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ooc_diffcorr.analysis import folder, results
-from ooc_diffcorr.analysis.results import Result, read_table
+from ooc_diffcorr.analysis import folder, tables
+from ooc_diffcorr.analysis.results import Result
+from ooc_diffcorr.analysis.tables import SavedTable, read_table
 from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.pairs import findings
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
@@ -34,7 +36,7 @@ class PairResult(Result):
     )
 
     summary: dict[str, Any]
-    url: str  # of the Parquet table
+    listed: SavedTable  # the ranked table, on disk
     _hubs: pd.DataFrame
     distribution: pd.DataFrame  # pairs by |D| or root Q: lower, upper, observed, permuted
     tested: pd.DataFrame  # gene, symbol
@@ -46,15 +48,21 @@ class PairResult(Result):
         """All listed pairs, strongest first, as a lazy Dask DataFrame."""
         from ooc_diffcorr.pairs.lazy_table import lazy_table
 
-        return lazy_table(self.url)
+        return lazy_table(self.listed)
 
     def top(self, n: int = 10) -> pd.DataFrame:
         """The strongest pairs."""
-        return read_table(self.url, n)
+        return self.listed.head(n)
 
     def hubs(self, n: int | None = None) -> pd.DataFrame:
-        """Genes by the number of significant pairs that they are in."""
+        """Genes by their number of significant pairs. `hub` marks those with clearly more."""
         return self._hubs.iloc[:n].copy()
+
+    @property
+    def hub_genes(self) -> pd.Series:
+        """The genes that have clearly more significant pairs than others do."""
+        genes = self._hubs["gene"]
+        return genes[self._hubs["hub"]] if "hub" in self._hubs else genes  # 0.1 marked none
 
     def partners(self, gene: str) -> pd.DataFrame:
         """The listed pairs of one gene, with the q-values and FDR of the whole run."""
@@ -68,7 +76,7 @@ class PairResult(Result):
         """The listed pairs that have any of these genes."""
         wanted = pa.array([genes] if isinstance(genes, str) else list(genes), pa.string())
         either = pc.field("gene_a").isin(wanted) | pc.field("gene_b").isin(wanted)
-        with results.open_table(self.url) as file:
+        with self.listed.open() as file:
             groups = [file.read_row_group(n).filter(either) for n in range(file.num_row_groups)]
         return pa.concat_tables(groups).to_pandas()
 
@@ -99,75 +107,35 @@ class PairResult(Result):
         return self._values_of(list(dict.fromkeys([*paired, *self.hubs(PLOTTED_HUBS)["gene"]])))
 
     def findings(self) -> list[str]:
-        s, chosen = self.summary, self.summary["parameters"]
-        lines = [
-            f"Tested {s['n_pairs']:,} pairs of {s['n_genes']:,} genes for a change in "
-            f"correlation between {self.compared()}."
+        return [
+            *findings.on_pairs(self.summary, self.compared()),
+            *findings.on_hubs(self.summary, self._hubs),
+            *findings.on_communities(self.summary, self._modules, NETWORK_PAIRS),
         ]
-        if s["n_untestable_pairs"]:
-            lines.append(
-                f"Left out {s['n_untestable_pairs']:,} pairs that share too few samples "
-                "of a class, or do not vary on them."
-            )
-        if s["n_perfect_by_chance"]:
-            lines.append(
-                f"{s['n_perfect_by_chance']:,} pairs have r = ±1 in one class, as floored or "
-                "sparse genes do by chance; the FDR counts them as false."
-            )
-        count = chosen["permutations"]
-        judge = (
-            f"by {count:,} label shuffle{'s' * (count > 1)}" if count else "by the paper's q-value"
-        )
-        found = "No pair is significant"
-        if s["n_significant"]:
-            found = f"Significant pairs: {s['n_significant']:,} ({s['n_reversed']:,} reverse sign)"
-        lines.append(f"{found} at FDR {chosen['fdr']:g}, {judge}.")
-        return [*lines, self._on_qvalues(), *self._on_modules()]
-
-    def _on_qvalues(self) -> str:
-        s = self.summary
-        if not s["parameters"]["permutations"]:
-            return (
-                "That q-value assumes normal data and often overstates; the default "
-                "permutation null says how many pairs would pass it with shuffled labels."
-            )
-        if not s["n_qvalue_significant"]:
-            return "No pair passes the paper's q-value."
-        about = "" if s["n_qvalue_significant_is_exact"] else "about "
-        chance = s["n_qvalue_shuffled"]
-        return (
-            f"The paper's q-value passes {about}{s['n_qvalue_significant']:,}; with shuffled "
-            f"labels, {chance:,.{0 if chance >= 10 else 1}f} on average reach the same cut-off."
-        )
-
-    def _on_modules(self) -> list[str]:
-        if self._modules is None or self._modules.empty:
-            return []
-        cut = self.summary["n_significant"] > NETWORK_PAIRS
-        pairs = f"the strongest {NETWORK_PAIRS:,} pairs" if cut else "the significant pairs"
-        return [f"Modules in the network of {pairs}: {self._modules['module'].nunique():,}."]
 
     def _writers(self) -> dict[str, folder.Writer]:
         return {
-            "pairs.parquet": folder.copy_of(self.url),
-            "pairs.tsv": results.tsv_writer(self.top(TSV_ROWS)),
-            **results.table_writers("hubs", self._hubs),
-            **({} if self._modules is None else results.table_writers("modules", self._modules)),
-            "distribution.parquet": results.parquet_writer(self.distribution),
-            "tested.parquet": results.parquet_writer(self.tested),
-            "values.parquet": results.values_writer(self.values),
+            "pairs.parquet": self.listed.copy_to,
+            "pairs.tsv": tables.tsv_writer(self.top(TSV_ROWS)),
+            **tables.table_writers("hubs", self._hubs),
+            **({} if self._modules is None else tables.table_writers("modules", self._modules)),
+            "distribution.parquet": tables.parquet_writer(self.distribution),
+            "tested.parquet": tables.parquet_writer(self.tested),
+            "values.parquet": tables.values_writer(self.values),
         }
+
+    def note_saved(self, url: str) -> None:
+        self.listed = self.listed.also_at(f"{url}/pairs.parquet")
 
     @classmethod
     def load(cls, url: str, summary: dict[str, Any]) -> Self:
         hubs, distribution, tested = (
             read_table(f"{url}/{name}.parquet") for name in ("hubs", "distribution", "tested")
         )
-        values = results.read_values(f"{url}/values.parquet")
+        values = tables.read_values(f"{url}/values.parquet")
         modules = (
             read_table(f"{url}/modules.parquet") if "modules.parquet" in summary["files"] else None
         )
-        read_table(f"{url}/pairs.parquet", 1)  # fail now if it is missing or cut short
-        return cls(
-            summary, f"{url}/pairs.parquet", hubs, distribution, tested, values.reindex, modules
-        )
+        listed = SavedTable.at(f"{url}/pairs.parquet")
+        listed.head(1)  # fail now if it is damaged
+        return cls(summary, listed, hubs, distribution, tested, values.reindex, modules)

@@ -63,9 +63,12 @@ class Scope:
             listed = _find_pairs(analysis, pairs)
             return cls([np.unique(listed)], [(0, 0)], listed)
         first = everything if genes is None else analysis.find_genes(genes, "genes")
-        if against is None:
+        if against is None and analysis.n_first is None:
             return cls([first], [(0, 0)])
-        second = everything if against == "all" else analysis.find_genes(against, "against")
+        listed_too = against is not None and against != "all"
+        second = analysis.find_genes(against or [], "against") if listed_too else everything
+        if analysis.n_first is not None:
+            first, second = first[first < analysis.n_first], second[second >= analysis.n_first]
         sets = [
             np.setdiff1d(first, second),
             np.intersect1d(first, second),
@@ -108,13 +111,13 @@ class Scope:
 
 
 def _find_pairs(analysis: Analysis, pairs: list[tuple[str, str]]) -> np.ndarray:
-    names = np.array(pairs, object).reshape(-1, 2)
-    listed = pd.Index(names.ravel()).unique()
-    rows = analysis.names.rows_of(listed)
-    analysis.note_unknown(listed[~listed.isin(rows["name"])], len(listed), "pairs")
-    found = pd.DataFrame(names, columns=["a", "b"]).merge(rows, left_on="a", right_on="name")
-    found = found.merge(rows, left_on="b", right_on="name")
-    known = np.sort(found[["row_x", "row_y"]].to_numpy(), axis=1)
+    listed = pd.Index(np.array(pairs, object).ravel()).unique()
+    unknown = listed[~listed.isin(analysis.names.rows_of(listed)["name"])]
+    analysis.note_unknown(unknown, len(listed), "pairs")
+    known = analysis.names.pairs_of(pairs)[["low", "high"]].to_numpy()
+    known = known[np.isin(known, analysis.genes).all(axis=1)]
+    if analysis.n_first is not None:
+        known = known[(known[:, 0] < analysis.n_first) & (known[:, 1] >= analysis.n_first)]
     distinct = np.unique(known[known[:, 0] != known[:, 1]], axis=0)
     if not len(distinct):
         raise UserError("`pairs` has no row with two different genes of the matrix. Check its ids.")

@@ -10,6 +10,9 @@ from ooc_diffcorr.analysis.step import Settings
 from ooc_diffcorr.engine.cache import content_key
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.options.pairs import PairNull, PairOptions
+from ooc_diffcorr.options.types import MatrixSource
+from ooc_diffcorr.options.values import TransformName
+from ooc_diffcorr.pairs.replication import Earlier
 from ooc_diffcorr.readers.lists import read_gene_list, read_pair_list
 
 _LISTS = ("genes", "against", "pairs")
@@ -28,6 +31,9 @@ class PairSettings(Settings):
     genes: list[str] | None
     against: list[str] | str | None  # the only text is "all"
     pairs: list[tuple[str, str]] | None
+    other: MatrixSource | None
+    other_transform: TransformName | None
+    earlier: Earlier | None = field(default=None, init=False)  # if `pairs` is a result
     # No number was given, so `permutations` is only the usual one: rounds may end sooner or later.
     adaptive: bool = field(default=False, init=False)
 
@@ -49,7 +55,8 @@ class PairSettings(Settings):
         if self.pairs is not None:
             if self.genes is not None or self.against is not None:
                 raise UserError("`pairs` names the pairs itself. Leave out `genes` and `against`.")
-            self.pairs = read_pair_list(self.pairs)
+            self.earlier = Earlier.of(self.pairs)
+            self.pairs = [] if self.earlier else read_pair_list(self.pairs)
         if self.genes is not None:
             self.genes = read_gene_list(self.genes)
         is_all = isinstance(self.against, str) and self.against == "all"
@@ -62,4 +69,4 @@ class PairSettings(Settings):
     def recorded(self) -> dict[str, Any]:
         values = super().recorded()
         focus = [name for name in _LISTS if values.pop(name) is not None]
-        return values | {"focus": focus}
+        return values | {"focus": focus, "other": self.other is not None}

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ooc_diffcorr.analysis.results import open_table
 from ooc_diffcorr.pairs.result import PairResult
 from ooc_diffcorr.report.odd_class import odd_classes
 
@@ -44,7 +43,7 @@ def _fair_share(counts: np.ndarray) -> int:
 def _significant_rows(pairs: PairResult) -> Iterator[pd.DataFrame]:
     columns = ["gene_a", "gene_b", *(f"{what}_{name}" for what in "rn" for name in pairs.classes)]
     left = pairs.summary["n_significant"]
-    with open_table(pairs.url) as file:
+    with pairs.listed.open() as file:
         for batch in file.iter_batches(_BATCH_ROWS, columns=columns):
             yield batch.slice(0, left).to_pandas()
             left -= len(batch)

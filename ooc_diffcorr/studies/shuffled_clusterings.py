@@ -22,6 +22,7 @@ def false_alarms(
     """
     rng, found = np.random.default_rng(seed), []
     common: dict[str, Any] = dict(engine, permutations=_DRAWS, progress=False)
+    common |= {"method": "pearson", "transform": "none"}  # as in the paper
     with progress_bar("Shuffling labels", shuffles, engine.get("progress", True)) as bar:
         for _ in range(shuffles):
             values = data.values(data.genes[np.sort(rng.permutation(len(data.genes))[:_GENES])])

@@ -18,7 +18,8 @@ from ooc_diffcorr.options.types import GeneSets, MatrixSource
 from ooc_diffcorr.report.contents import Contents
 from ooc_diffcorr.workflow.requests import Request
 from ooc_diffcorr.workflow.result import RunResult
-from ooc_diffcorr.workflow.running import RunEstimate, run_all, run_one
+from ooc_diffcorr.workflow.running import RunEstimate, analyse
+from ooc_diffcorr.workflow.within import WithinResult
 
 if TYPE_CHECKING:
     from ooc_diffcorr.clustering.result import ClusteringResult
@@ -32,19 +33,40 @@ def rank_pairs(
     data: MatrixSource,
     by: str,
     *,
+    within: None = ...,
     dry_run: Literal[False] = ...,
     **options: Unpack[RankPairsOptions],
 ) -> PairResult: ...
 @overload
 def rank_pairs(
-    data: MatrixSource, by: str, *, dry_run: Literal[True], **options: Unpack[RankPairsOptions]
+    data: MatrixSource,
+    by: str,
+    *,
+    within: str,
+    dry_run: Literal[False] = ...,
+    **options: Unpack[RankPairsOptions],
+) -> WithinResult[PairResult]: ...
+@overload
+def rank_pairs(
+    data: MatrixSource,
+    by: str,
+    *,
+    within: str | None = ...,
+    dry_run: Literal[True],
+    **options: Unpack[RankPairsOptions],
 ) -> Estimate: ...
 @takes(RankPairsOptions)
 def rank_pairs(
-    data: MatrixSource, by: str, *, dry_run: bool = False, **options: Unpack[RankPairsOptions]
-) -> PairResult | Estimate:
+    data: MatrixSource,
+    by: str,
+    *,
+    within: str | None = None,
+    dry_run: bool = False,
+    **options: Unpack[RankPairsOptions],
+) -> PairResult | WithinResult[PairResult] | Estimate:
     """Test every pair of genes for a correlation that differs between classes."""
-    return run_one(KINDS["pairs"], data, Request.of(RankPairsOptions, by, options), dry_run)
+    request = Request.of(RankPairsOptions, by, options)
+    return analyse(KINDS["pairs"], data, request, within, dry_run)
 
 
 @overload
@@ -52,19 +74,40 @@ def rank_genes(
     data: MatrixSource,
     by: str,
     *,
+    within: None = ...,
     dry_run: Literal[False] = ...,
     **options: Unpack[RankGenesOptions],
 ) -> GeneResult: ...
 @overload
 def rank_genes(
-    data: MatrixSource, by: str, *, dry_run: Literal[True], **options: Unpack[RankGenesOptions]
+    data: MatrixSource,
+    by: str,
+    *,
+    within: str,
+    dry_run: Literal[False] = ...,
+    **options: Unpack[RankGenesOptions],
+) -> WithinResult[GeneResult]: ...
+@overload
+def rank_genes(
+    data: MatrixSource,
+    by: str,
+    *,
+    within: str | None = ...,
+    dry_run: Literal[True],
+    **options: Unpack[RankGenesOptions],
 ) -> Estimate: ...
 @takes(RankGenesOptions)
 def rank_genes(
-    data: MatrixSource, by: str, *, dry_run: bool = False, **options: Unpack[RankGenesOptions]
-) -> GeneResult | Estimate:
+    data: MatrixSource,
+    by: str,
+    *,
+    within: str | None = None,
+    dry_run: bool = False,
+    **options: Unpack[RankGenesOptions],
+) -> GeneResult | WithinResult[GeneResult] | Estimate:
     """Test every gene for associations with the other genes that differ between two classes."""
-    return run_one(KINDS["genes"], data, Request.of(RankGenesOptions, by, options), dry_run)
+    request = Request.of(RankGenesOptions, by, options)
+    return analyse(KINDS["genes"], data, request, within, dry_run)
 
 
 @overload
@@ -72,6 +115,7 @@ def compare_clusterings(
     data: MatrixSource,
     by: str,
     *,
+    within: None = ...,
     dry_run: Literal[False] = ...,
     **options: Unpack[CompareClusteringsOptions],
 ) -> ClusteringResult: ...
@@ -80,6 +124,16 @@ def compare_clusterings(
     data: MatrixSource,
     by: str,
     *,
+    within: str,
+    dry_run: Literal[False] = ...,
+    **options: Unpack[CompareClusteringsOptions],
+) -> WithinResult[ClusteringResult]: ...
+@overload
+def compare_clusterings(
+    data: MatrixSource,
+    by: str,
+    *,
+    within: str | None = ...,
     dry_run: Literal[True],
     **options: Unpack[CompareClusteringsOptions],
 ) -> Estimate: ...
@@ -88,29 +142,54 @@ def compare_clusterings(
     data: MatrixSource,
     by: str,
     *,
+    within: str | None = None,
     dry_run: bool = False,
     **options: Unpack[CompareClusteringsOptions],
-) -> ClusteringResult | Estimate:
+) -> ClusteringResult | WithinResult[ClusteringResult] | Estimate:
     """Cluster genes on 1 - |r| in all samples pooled and in each class, and test the difference."""
-    return run_one(
-        KINDS["clustering"], data, Request.of(CompareClusteringsOptions, by, options), dry_run
-    )
+    request = Request.of(CompareClusteringsOptions, by, options)
+    return analyse(KINDS["clustering"], data, request, within, dry_run)
 
 
 @overload
 def run(
-    data: MatrixSource, by: str, *, dry_run: Literal[False] = ..., **options: Unpack[RunOptions]
+    data: MatrixSource,
+    by: str,
+    *,
+    within: None = ...,
+    dry_run: Literal[False] = ...,
+    **options: Unpack[RunOptions],
 ) -> RunResult: ...
 @overload
 def run(
-    data: MatrixSource, by: str, *, dry_run: Literal[True], **options: Unpack[RunOptions]
+    data: MatrixSource,
+    by: str,
+    *,
+    within: str,
+    dry_run: Literal[False] = ...,
+    **options: Unpack[RunOptions],
+) -> WithinResult[RunResult]: ...
+@overload
+def run(
+    data: MatrixSource,
+    by: str,
+    *,
+    within: str | None = ...,
+    dry_run: Literal[True],
+    **options: Unpack[RunOptions],
 ) -> RunEstimate: ...
 @takes(RunOptions)
 def run(
-    data: MatrixSource, by: str, *, dry_run: bool = False, **options: Unpack[RunOptions]
-) -> RunResult | RunEstimate:
+    data: MatrixSource,
+    by: str,
+    *,
+    within: str | None = None,
+    dry_run: bool = False,
+    **options: Unpack[RunOptions],
+) -> RunResult | WithinResult[RunResult] | RunEstimate:
     """Run every test on one reading of the input. The result's `.write(dir)` adds a report."""
-    return run_all(data, Request.of(RunOptions, by, options), dry_run)
+    request = Request.of(RunOptions, by, options)
+    return analyse(None, data, request, within, dry_run)
 
 
 @takes(EnrichOptions)

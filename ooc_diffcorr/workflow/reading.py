@@ -3,32 +3,43 @@
 from typing import Any
 
 from ooc_diffcorr import files
-from ooc_diffcorr.analysis.results import SUMMARY, Result, find_summary
+from ooc_diffcorr.analysis.results import SUMMARY, find_summary
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.kinds import KINDS, STEPS
 from ooc_diffcorr.report.contents import Contents
-from ooc_diffcorr.workflow.result import RUN, RunResult
+from ooc_diffcorr.workflow.result import RunResult
+from ooc_diffcorr.workflow.within import WithinResult
+
+_ALL_KINDS = (*KINDS, RunResult.kind, WithinResult.kind)
 
 
 def read_result(folder: files.Location) -> Any:
-    """The result saved in a folder or at a URL; a `RunResult` if `run` wrote it."""
+    """The result saved in a folder or at a URL, of the class that `write` was called on."""
     url = files.absolute(folder)
-    summary = _whole(url, (*KINDS, RUN))
-    if summary["kind"] != RUN:
-        return KINDS[summary["kind"]].result.open(url, summary)
-    run = RunResult(notes=list(summary["notes"]))
-    for kind, digest in summary["parts"].items():
-        if kind in STEPS:
-            setattr(run, kind, _part_of_run(url, kind, digest))
-    return _with_enrichment(run, url)
+    summary = _whole(url, _ALL_KINDS)
+    result = _opened(url, summary)
+    if find_summary(url) != summary:
+        raise UserError(f"{url} was replaced while it was being read. Read it again.")
+    return result
 
 
-def read_contents(folder: files.Location) -> Contents:
+def read_contents(folder: files.Location) -> Contents | WithinResult:
     """All that a folder has to report: its result or run, and the enrichment made from it."""
     result = read_result(folder)
-    if isinstance(result, RunResult):
+    if isinstance(result, RunResult | WithinResult):
         return result
     return _with_enrichment(Contents.of(result), files.absolute(folder))
+
+
+def _opened(url: str, summary: dict[str, Any]) -> Any:
+    if summary["kind"] == WithinResult.kind:
+        levels = summary["levels"].items()
+        results = {level: _part(url, own["folder"], own["digest"]) for level, own in levels}
+        return WithinResult(summary["column"], results, summary["skipped"])
+    if summary["kind"] == RunResult.kind:
+        parts = {k: _part(url, k, digest) for k, digest in summary["parts"].items() if k in STEPS}
+        return _with_enrichment(RunResult(**parts, notes=list(summary["notes"])), url)
+    return KINDS[summary["kind"]].result.open(url, summary)
 
 
 def _whole(url: str, kinds: tuple[str, ...]) -> dict[str, Any]:
@@ -41,14 +52,14 @@ def _whole(url: str, kinds: tuple[str, ...]) -> dict[str, Any]:
     return summary
 
 
-def _part_of_run(url: str, kind: str, digest: str) -> Result:
-    summary = _whole(f"{url}/{kind}", (kind,))
-    if files.file_digest(f"{url}/{kind}/{SUMMARY}") != digest:
+def _part(url: str, name: str, digest: str) -> Any:
+    summary = _whole(f"{url}/{name}", _ALL_KINDS)
+    if files.file_digest(f"{url}/{name}/{SUMMARY}") != digest:
         raise UserError(
-            f"{url}/{kind} was replaced after the run, so {url} no longer holds one analysis. "
-            "Name a subfolder on its own, or repeat `run`, which reuses finished work."
+            f"{url}/{name} was replaced afterwards, so {url} no longer holds one analysis. Name "
+            "a subfolder on its own, or repeat the analysis, which reuses finished work."
         )
-    return KINDS[kind].result.open(f"{url}/{kind}", summary)
+    return _opened(f"{url}/{name}", summary)
 
 
 def _with_enrichment(contents: Contents, url: str) -> Contents:
@@ -72,7 +83,7 @@ def _is_current(contents: Contents, enrichment: Any, query: str) -> bool:
     if query == "significant genes":
         genes = source.table.query("significant")["gene"]
     elif query == "hubs":
-        genes = source.hubs()["gene"]
+        genes = source.hub_genes
     else:
         modules = source.modules()
         genes = modules["gene"][modules["module"].map("module {}".format) == query]

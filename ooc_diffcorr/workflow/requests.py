@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from ooc_diffcorr.analysis.gene_sets import read_gene_sets
 from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.analysis.step import Settings
 from ooc_diffcorr.errors import UserError
@@ -26,15 +27,22 @@ class Request:
     @classmethod
     def of(cls, declaration: type, by: str, given: Mapping[str, Any]) -> "Request":
         chosen = checked(declaration, given)
+        # Several steps or levels may need what can be read only once.
+        chosen |= {name: list(one) for name, one in chosen.items() if isinstance(one, Iterator)}
+        if chosen.get("sets"):
+            chosen["sets"] = read_gene_sets(chosen["sets"])
         options = Options.of(by, only(SharedOptions, chosen), chosen.get("null") == "normal")
         return cls(declaration, chosen, options)
 
-    def settings(self, kind: Kind, **fixed: object) -> Settings:
-        """A step's settings. What the function does not offer is `fixed`, or has its default."""
+    def settings(self, kind: Kind, options: Options, **fixed: object) -> Settings:
+        """A step's settings, under the `options` that the design has settled.
+
+        What the function does not offer is `fixed`, or has its default.
+        """
         given = {own: self.chosen[public] for own, public in self._public_names(kind).items()}
         settings: Settings = kind.step.settings(**checked(kind.options, given | fixed))
         with self.naming(kind):
-            settings.settle(self.options)
+            settings.settle(options)
         return settings
 
     @contextmanager

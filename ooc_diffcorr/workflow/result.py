@@ -1,67 +1,71 @@
-"""The result of `run`, and its folder.
+"""The result of `run`, and its folder."""
 
-The run's summary.json is removed first and written last, so that a folder with a mix of old and
-new parts is never taken for a whole run.
-"""
-
-import json
 from html import escape
 
 from ooc_diffcorr import files
 from ooc_diffcorr.analysis import folder
 from ooc_diffcorr.analysis.results import (
-    EXPORTS,
     FORMAT_VERSION,
     REPORT,
     SUMMARY,
-    Result,
-    find_summary,
+    Savable,
+    summary_digest,
 )
-from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.kinds import KINDS
 from ooc_diffcorr.report.contents import Contents
 
-RUN = "run"
 
-
-class RunResult(Contents):
-    """The results of one run: `.pairs`, `.genes`, `.clustering` and `.enrichment`.
+class RunResult(Contents, Savable):
+    """The results of one run: `.sets`, `.pairs`, `.genes`, `.clustering` and `.enrichment`.
 
     A step that did not run is None, and `.notes` says why. `print(result)` says what was found.
     """
 
-    @staticmethod
-    def check_target(target: files.Location) -> None:
-        """Raise now if `write` would refuse this folder."""
-        url = files.absolute(target)
-        folder.check_writable(url, [REPORT, SUMMARY])
-        earlier = find_summary(url)
-        if earlier is not None and earlier["kind"] != RUN:
-            raise UserError(
-                f"{target} holds a {earlier['kind']} result, whose summary would be lost. "
-                "Choose another output folder for the run."
-            )
-        for kind in KINDS:
-            KINDS[kind].result.check_target(f"{url}/{kind}")
+    kind = "run"
 
-    def write(self, target: files.Location) -> None:
-        """Save each result in a subfolder, and report.html. An earlier run is replaced whole."""
+    @classmethod
+    def own_files(cls) -> list[str]:
+        return [SUMMARY, REPORT]
+
+    @classmethod
+    def check_target(cls, target: files.Location) -> None:
+        super().check_target(target)
+        for name, kind in KINDS.items():
+            kind.result.check_target(f"{files.absolute(target)}/{name}")
+
+    def changes(self, url: str) -> list[folder.Change]:
+        """Each result goes into a subfolder, and what an earlier run had besides is cleared."""
         from ooc_diffcorr.report.exports import report_writer
 
-        url = files.absolute(target)
-        self.check_target(url)
-        folder.write_files(url, {}, [SUMMARY, *EXPORTS])
-        for kind in KINDS:
-            _replace(f"{url}/{kind}", kind, getattr(self, kind))
+        inner, digests = [], {}
+        for name, kind in KINDS.items():
+            if name in self.parts:
+                inner += self.parts[name].changes(f"{url}/{name}")
+                digests[name] = summary_digest(inner)
+            else:
+                inner += kind.result.clearing(f"{url}/{name}")
         summary = {
             "format_version": FORMAT_VERSION,
-            "kind": RUN,
-            "parts": {kind: files.file_digest(f"{url}/{kind}/{SUMMARY}") for kind in self.parts},
+            "kind": self.kind,
+            "parts": digests,
             "notes": self.notes,
-            "files": [REPORT],
         }
-        marker = folder.text(json.dumps(summary, indent=2) + "\n")
-        folder.write_files(url, {REPORT: report_writer(self), SUMMARY: marker})
+        return [*inner, self._with_summary(url, {REPORT: report_writer(self)}, summary)]
+
+    @classmethod
+    def clearing(cls, url: str) -> list[folder.Change]:
+        inner = [
+            one for name, kind in KINDS.items() for one in kind.result.clearing(f"{url}/{name}")
+        ]
+        return [*inner, *super().clearing(url)]
+
+    def record(self, command: str) -> None:
+        for part in self.parts.values():
+            part.record(command)
+
+    def note_saved(self, url: str) -> None:
+        for name, part in self.parts.items():
+            part.note_saved(f"{url}/{name}")
 
     def __repr__(self) -> str:
         paragraphs = [
@@ -74,12 +78,3 @@ class RunResult(Contents):
     def _repr_html_(self) -> str:
         paragraphs = escape(repr(self)).split("\n\n")
         return "".join(f"<p>{'<br>'.join(text.splitlines())}</p>" for text in paragraphs)
-
-
-def _replace(url: str, kind: str, part: Result | None) -> None:
-    """Write one part, or clear away what an earlier run left in its place."""
-    fs, path = files.filesystem(url)
-    if part is not None:
-        part.write(url)
-    elif fs.exists(path):
-        folder.write_files(url, {}, [*KINDS[kind].result.own_files(), *EXPORTS])

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ooc_diffcorr.analysis.context import Analysis, open_analysis
+from ooc_diffcorr.analysis.confounders import find_confounders
+from ooc_diffcorr.analysis.context import Analysis, Study, open_study
 from ooc_diffcorr.analysis.estimate import Estimate
-from ooc_diffcorr.analysis.gene_sets import read_gene_sets
+from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.analysis.step import Settings
 from ooc_diffcorr.errors import DesignWarning, NotApplicableError, UserError
 from ooc_diffcorr.kinds import KINDS, STEPS, Kind
@@ -20,6 +21,7 @@ from ooc_diffcorr.options.run import RunOptions
 from ooc_diffcorr.options.types import MatrixSource
 from ooc_diffcorr.workflow.requests import Request
 from ooc_diffcorr.workflow.result import RunResult
+from ooc_diffcorr.workflow.within import WithinResult, for_each_level
 
 _FIXED_IN_A_RUN = {"pairs": {"modules": True}}
 
@@ -31,30 +33,63 @@ class RunEstimate:
     steps: dict[str, Estimate]
     notes: list[str]
 
+    @classmethod
+    def total(cls, job: str, runs: list["RunEstimate"]) -> "RunEstimate":
+        steps = {}
+        for name, kind in STEPS.items():
+            if parts := [run.steps[name] for run in runs if name in run.steps]:
+                steps[name] = Estimate.total(f"the {kind.noun} in {job}", parts)
+        return cls(steps, list(dict.fromkeys(note for run in runs for note in run.notes)))
+
     def __repr__(self) -> str:
         return "\n".join([*map(repr, self.steps.values()), *self.notes])
 
 
-def run_one(kind: Kind, data: MatrixSource, request: Request, dry_run: bool) -> Any:
-    """The kind's result, or its estimate."""
-    settings = request.settings(kind)
-    with open_analysis(data, request.options) as analysis:
+def analyse(
+    kind: Kind | None, data: MatrixSource, request: Request, within: str | None, dry_run: bool
+) -> Any:
+    """The result or the estimate of one kind of analysis or, for None, of a whole run."""
+
+    def one(study: Study, level: str | None = None) -> Any:
+        analysis = _begin(study, level)
+        if kind is None:
+            return _run(analysis, request, dry_run)
+        settings = request.settings(kind, analysis.options)
         return (kind.step.estimate if dry_run else kind.step.compute)(analysis, settings)
 
+    with open_study(data, request.options) as study:
+        if within is None:
+            return one(study)
+        outcomes, skipped = for_each_level(study, within, one)
+    skipped = {level: _as_note(reason) for level, reason in skipped.items()}
+    if not dry_run:
+        return WithinResult(within, outcomes, skipped)
+    job = f"{len(outcomes):,} values of {within!r}"
+    if kind is not None:
+        return Estimate.total(job, list(outcomes.values()))
+    return RunEstimate.total(job, list(outcomes.values()))
 
-def run_all(data: MatrixSource, request: Request, dry_run: bool) -> RunResult | RunEstimate:
-    steps = _chosen_steps(request)
-    gene_sets = read_gene_sets(request.chosen["sets"]) if request.chosen["sets"] else None
-    with open_analysis(data, request.options) as analysis:
-        notes = _drop_inapplicable(analysis, request, steps)
-        if dry_run:
-            plans = {k.name: k.step.estimate(analysis.for_step(), steps[k]) for k in steps}
-            return RunEstimate(plans, notes)
-        result = RunResult(notes=notes)
-        for kind, settings in steps.items():
-            with _optional(kind, result), request.naming(kind):
-                setattr(result, kind.name, kind.step.compute(analysis.for_step(), settings))
-    if gene_sets:
+
+def _begin(study: Study, level: str | None) -> Analysis:
+    """The analysis, with its doubts said now, before the work."""
+    analysis = study.analysis()
+    analysis.doubts.extend(find_confounders(analysis))
+    for doubt in analysis.doubts:
+        warnings.warn(doubt if level is None else f"{level}: {doubt}", DesignWarning, stacklevel=5)
+    return analysis
+
+
+def _run(analysis: Analysis, request: Request, dry_run: bool) -> RunResult | RunEstimate:
+    steps = _chosen_steps(request, analysis.options)
+    notes = _drop_inapplicable(analysis, request, steps)
+    if dry_run:
+        plans = {kind.name: kind.step.estimate(analysis.for_step(), steps[kind]) for kind in steps}
+        return RunEstimate(plans, notes)
+    result = RunResult(notes=notes)
+    for kind, settings in steps.items():
+        with _optional(kind, result), request.naming(kind):
+            setattr(result, kind.name, kind.step.compute(analysis.for_step(), settings))
+    if gene_sets := request.chosen["sets"]:
         from ooc_diffcorr.enrichment.entry import find_enriched
 
         with _optional(KINDS["enrichment"], result):
@@ -63,12 +98,15 @@ def run_all(data: MatrixSource, request: Request, dry_run: bool) -> RunResult | 
     return result
 
 
-def _chosen_steps(request: Request) -> dict[Kind, Settings]:
+def _chosen_steps(request: Request, options: Options) -> dict[Kind, Settings]:
     skipped = request.chosen["skip"] or []
     kinds = [kind for name, kind in STEPS.items() if name not in skipped]
     if not kinds:
         raise UserError("`skip` leaves nothing to run. Keep at least one step.")
-    return {kind: request.settings(kind, **_FIXED_IN_A_RUN.get(kind.name, {})) for kind in kinds}
+    return {
+        kind: request.settings(kind, options, **_FIXED_IN_A_RUN.get(kind.name, {}))
+        for kind in kinds
+    }
 
 
 def _drop_inapplicable(
@@ -101,5 +139,8 @@ def _optional(kind: Kind, result: RunResult) -> Iterator[None]:
 
 
 def _skipped(kind: Kind, error: NotApplicableError) -> str:
-    flags = {name: keyword.flag for name, keyword in keywords_of(RunOptions).items()}
-    return f"The {kind.noun} was skipped. {with_flags(str(error), flags)}"
+    return f"The {kind.noun} was skipped. {_as_note(str(error))}"
+
+
+def _as_note(message: str) -> str:
+    return with_flags(message, {name: one.flag for name, one in keywords_of(RunOptions).items()})

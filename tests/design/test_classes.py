@@ -47,13 +47,18 @@ def test_samples_without_a_class_are_left_out_and_counted():
     matrix, sheet = plain.dataset(sizes=(12, 15, 4))
     sheet.loc["s0", "class"] = None
     result = odc.rank_pairs(
-        matrix, "class", samples=sheet.drop("s1"), groups=["A", "B"], null="normal"
+        odc.read(matrix), "class", samples=sheet.drop("s1"), groups=["A", "B"], null="normal"
     )
     assert (
         result.summary["classes"] == {"A": 10, "B": 15} and result.summary["n_dropped_samples"] == 6
     )
-    assert "2 of 31 samples with no class" in str(result) and "4 of 31 samples with another" in str(
-        result
+    assert all(
+        words in str(result)
+        for words in (
+            "1 of 31 samples with no class",
+            "1 of 31 samples with no row",
+            "4 of 31 samples with another",
+        )
     )
     expected = plain.pair_table(matrix.to_numpy()[:, 2:27], np.repeat([0, 1], [10, 15]))
     plain.assert_same_pairs(result.top(999), expected)

@@ -77,7 +77,7 @@ def test_modules():
     values[:8] += 3 * rng.normal(size=160) * (labels == 0)
     values[8:14] += 3 * rng.normal(size=160) * (labels == 1)
     matrix, sheet = plain.frames(values, labels)
-    modules = odc.rank_pairs(matrix, "class", samples=sheet, fdr=0.01).modules()
+    modules = odc.rank_pairs(matrix, "class", samples=sheet, fdr=0.01, method="pearson").modules()
     first, second = (modules[modules["module"] == number] for number in (1, 2))
     assert (set(first["gene"]), set(second["gene"])) == (
         set(matrix.index[:8]),
