@@ -90,17 +90,17 @@ def _client_of(cluster: str | DaskCluster) -> distributed.Client:
 
 @contextmanager
 def _quiet_once_lost(client: distributed.Client) -> Iterator[None]:
-    """A client that is closed while it tries to reconnect logs a traceback. We say it in a line."""
+    """Dask logs tracebacks for a lost scheduler, of which our own message says all."""
 
-    def is_connected(_: logging.LogRecord) -> bool:
-        return client.status == "running"
+    def is_news(record: logging.LogRecord) -> bool:
+        is_closed_line = record.name == "distributed.batched" and record.levelno == logging.INFO
+        return client.status == "running" and not is_closed_line
 
-    log = logging.getLogger("distributed.client")
-    log.addFilter(is_connected)
-    try:
+    with ExitStack() as stack:
+        for log in map(logging.getLogger, ["distributed.client", "distributed.batched"]):
+            log.addFilter(is_news)
+            stack.callback(log.removeFilter, is_news)
         yield
-    finally:
-        log.removeFilter(is_connected)
 
 
 def _start(file: ClusterFile, stack: ExitStack) -> DaskCluster:
