@@ -1,17 +1,20 @@
 """Local paths and fsspec URLs, handled alike."""
 
+import lzma
 import os
-import posixpath
 import re
 import secrets
 import shutil
 import socket
+import sys
 import time
+import zipfile
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cache
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any
 
 import psutil
@@ -27,8 +30,10 @@ PARTIAL_SUFFIX = ".partial"
 PARTIAL = re.compile(
     r"\.(?P<name>.+)\.(?P<machine>[0-9a-f]{8})(?P<pid>[0-9a-f]{8})[0-9a-f]{16}\.partial"
 )
+UNPACKING_ERRORS = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _ABANDONED_AFTER = 24 * 3600  # seconds, for a writer on another machine
-_EXTRAS = {"s3": "s3", "gs": "gcs", "gcs": "gcs"}
+_EXTRAS = {"s3": "s3", "gs": "gcs", "gcs": "gcs", "http": "http", "https": "http"}
+_SILENT_SECONDS = 300  # after which a web server is given up
 _FILE_SCHEME = re.compile(r"^file://(/(?=[A-Za-z]:/))?")  # also file:///C:/data
 _LOCAL = LocalFileSystem()
 
@@ -60,6 +65,15 @@ def join(folder: str, name: str) -> str:
     return f"{place.rstrip('/')}/{name}{query}"
 
 
+def name_of(url: str) -> str:
+    """The name of a file. In a chain such as zip://a.tsv::b.zip, that of the innermost."""
+    return split(url if is_local(url) or is_web(url) else url.partition("::")[0])[1]
+
+
+def has_ending(url: str, *endings: str) -> bool:
+    return name_of(url).lower().endswith(endings)
+
+
 def _without_query(url: str) -> tuple[str, str]:
     place, mark, query = url.partition("?") if is_web(url) else (url, "", "")
     return place, mark + query
@@ -78,12 +92,70 @@ def filesystem(url: str) -> tuple[AbstractFileSystem, str]:
     if is_local(url):
         return _LOCAL, url
     try:
+        if is_web(url):
+            return _web(is_signed="?" in url), url
         # A cached listing would hide what another worker has just written.
-        return url_to_fs(url, use_listings_cache=False)
+        options: dict[str, object] = {"use_listings_cache": False}
+        if url.startswith(("s3://", "s3a://")):
+            # Otherwise s3fs asks for a file's size before each read, and lists if it is missing.
+            options["max_concurrency"] = 1
+        return url_to_fs(url, **options)
     except (ImportError, ValueError) as error:
         extra = _EXTRAS.get(url.partition("://")[0])
         remedy = f'In the project folder, run: pip install ".[{extra}]"' if extra else "Check it."
         raise UserError(f"Cannot open {url}: {error}. {remedy}") from error
+
+
+def _web(is_signed: bool) -> AbstractFileSystem:
+    from aiohttp import ClientTimeout
+    from fsspec.implementations.http import HTTPFileSystem
+
+    # By default a download may take five minutes in all, however well it is going.
+    timeout = ClientTimeout(sock_connect=_SILENT_SECONDS, sock_read=_SILENT_SECONDS)
+    # A signature holds only for the exact spelling of its address.
+    return HTTPFileSystem(encoded=is_signed, client_kwargs={"timeout": timeout})
+
+
+@contextmanager
+def web_errors(url: str) -> Iterator[None]:
+    """Explains a refusal or a lost connection. The original is dropped: it may show a secret."""
+    try:
+        yield
+    except Exception as error:
+        aiohttp = sys.modules.get("aiohttp") if is_web(url) else None
+        if aiohttp is None or not isinstance(error, (aiohttp.ClientError, TimeoutError)):
+            raise
+        status = getattr(error, "status", None)
+        if status in (401, 403):
+            cause = f"the server refused it ({status}). Check the password, or renew the link"
+        elif status:
+            cause = f"the server answered {status}. Check the address, or try again later"
+        else:
+            cause = f"the connection failed ({type(error).__name__}). Check the address and network"
+        raise UserError(f"Cannot read {url} because {cause}.") from None
+
+
+def download(url: str, target: IO[bytes]) -> None:
+    """In one request, which is all that a signed address may allow."""
+    fs, path = filesystem(url)
+    try:
+        with web_errors(url):
+            fs.get_file(path, target)
+    except FileNotFoundError:
+        raise UserError(f"There is no file {url} on the server (404). Check the address.") from None
+
+
+def names_in(folder: str) -> list[str]:
+    fs, path = filesystem(folder)
+    return sorted(PurePosixPath(found).name for found in fs.ls(path, detail=False))
+
+
+def names_under(folder: str) -> list[str]:
+    """The files in a folder and below it, relative to it and with forward slashes."""
+    fs, path = filesystem(folder)
+    if is_local(folder):
+        path = Path(path).resolve().as_posix()
+    return sorted(PurePosixPath(found).relative_to(path).as_posix() for found in fs.find(path))
 
 
 def partial_name(url: str) -> str:
@@ -113,7 +185,7 @@ def remove_leftovers(folder: str, names: Collection[str]) -> None:
     fs, path = filesystem(folder)
     with suppress(OSError):  # tidying up is never worth failing for
         for found in fs.ls(path, detail=False):
-            partial = PARTIAL.fullmatch(posixpath.basename(found))
+            partial = PARTIAL.fullmatch(PurePosixPath(found).name)
             if not partial or partial["name"] not in names:
                 continue
             info = fs.info(found)
@@ -175,7 +247,10 @@ def read_bytes(
     """A file, or a range of it. An object store sends that in one request."""
     if fs is _LOCAL and start is None and end is None:
         return Path(path).read_bytes()
-    return bytes(fs.cat_file(path, start=start, end=end))
+    with web_errors(path):
+        content = bytes(fs.cat_file(path, start=start, end=end))
+    # A simple web server ignores the range.
+    return content[start:end] if end is not None and len(content) > end - (start or 0) else content
 
 
 def write_bytes(url: str, *parts: bytes | memoryview) -> None:
@@ -191,7 +266,7 @@ def write_bytes(url: str, *parts: bytes | memoryview) -> None:
 def file_digest(url: str) -> str:
     fs, path = filesystem(url)
     digest = xxhash.xxh3_128()
-    with fs.open(path, "rb") as stream:
+    with web_errors(url), _open(fs, path, "rb") as stream:
         while part := stream.read(1 << 20):
             digest.update(part)
     return digest.hexdigest()

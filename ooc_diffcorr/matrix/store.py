@@ -104,11 +104,20 @@ class Store:
             for _ in self._chunks(band, list(range(self._n_columns))):
                 pass
 
+    def array_files(self) -> Iterator[str]:
+        """All files but the labels and the record. A web server may not list them."""
+        yield from (f"{name}/zarr.json" for name in ("values", "checksums", "library_sizes"))
+        yield from (layout.CHECKSUMS, layout.LIBRARY_SIZES)
+        for band in range(len(self.band_digests)):
+            yield from (layout.chunk_name(band, column) for column in range(self._n_columns))
+
     @property
     def _n_columns(self) -> int:
         return -(-self.n_samples // self.chunk_width)
 
-    def _columns(self, samples: np.ndarray | None) -> dict[int, tuple[Any, Any]]:
+    def _columns(
+        self, samples: np.ndarray | None
+    ) -> dict[int, tuple[slice | np.ndarray, slice | np.ndarray]]:
         """For each chunk column needed: which of its samples are wanted, and where they go."""
         samples = np.arange(self.n_samples) if samples is None else samples
         homes, offsets = np.divmod(samples, self.chunk_width)
@@ -149,7 +158,7 @@ class Store:
     def _load(self, name: str, start: int | None = None, end: int | None = None) -> bytes:
         fs, path = files.filesystem(self.url)
         try:
-            return files.read_bytes(fs, f"{path}/{name}", start, end)
+            return files.read_bytes(fs, files.join(path, name), start, end)
         except (FileNotFoundError, NotADirectoryError):
             raise _damaged(self.url, name, "is missing") from None
 
@@ -158,7 +167,10 @@ def read_record(url: str) -> dict[str, Any] | None:
     """Our part of a Zarr group's attributes; None if `url` is anything else."""
     fs, path = files.filesystem(url)
     try:
-        record = json.loads(fs.cat_file(f"{path}/{layout.RECORD}"))["attributes"][layout.RECORD_KEY]
+        content = files.read_bytes(fs, files.join(path, layout.RECORD))
+        record = json.loads(content)["attributes"][layout.RECORD_KEY]
+    except UserError:
+        raise
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
         return None
     return record if isinstance(record, dict) else None

@@ -1,4 +1,4 @@
-"""Streams slabs of a matrix into a store, in bounded memory."""
+"""Streams pieces of a matrix into a store, in bounded memory."""
 
 import shutil
 from collections.abc import Callable, Iterable
@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 import xxhash
+from numpy.typing import DTypeLike
 
 from ooc_diffcorr import files
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix import store_format as layout
 from ooc_diffcorr.matrix.store import Store
 
-SLAB_BYTES = 128_000_000
+PIECE_BYTES = 128_000_000
 
 
 class InfiniteValueError(UserError):
@@ -25,6 +26,10 @@ class InfiniteValueError(UserError):
         self.gene, self.sample = gene, sample
 
 
+class NoSamplesError(UserError):
+    """A caller who knows the input can say why."""
+
+
 class StoreWriter:
     """Inside `with`, call `write_genes` or `write_samples` once, and then `finish`.
 
@@ -32,8 +37,8 @@ class StoreWriter:
     whole or damaged, perhaps in use by another run, and is replaced file by file.
     """
 
-    def __init__(self, url: str, after_slab: Callable[[], None] = lambda: None) -> None:
-        self.url, self._after_slab = url, after_slab
+    def __init__(self, url: str, after_piece: Callable[[], None] = lambda: None) -> None:
+        self.url, self._after_piece = url, after_piece
         self._building = files.partial_name(url) if files.is_local(url) else url
         self._compressed: bool | None = None  # decided by the first values
 
@@ -44,17 +49,17 @@ class StoreWriter:
         if files.is_local(self.url):
             shutil.rmtree(self._building, ignore_errors=True)
 
-    def write_genes(self, slabs: Iterable[np.ndarray], n_samples: int, dtype: Any) -> None:
-        """Write genes x samples slabs of any heights."""
+    def write_genes(self, pieces: Iterable[np.ndarray], n_samples: int, dtype: DTypeLike) -> None:
+        """Write genes x samples pieces of any heights."""
         self._start(n_samples, dtype)
         band = np.empty((self._band_size, n_samples), self._dtype)
         filled = 0
-        for slab in slabs:
-            self._after_slab()
+        for piece in pieces:
+            self._after_piece()
             start = 0
-            while start < len(slab):
-                count = min(len(slab) - start, len(band) - filled)
-                band[filled : filled + count] = slab[start : start + count]
+            while start < len(piece):
+                count = min(len(piece) - start, len(band) - filled)
+                band[filled : filled + count] = piece[start : start + count]
                 start, filled = start + count, filled + count
                 if filled == len(band):
                     self._write_band(band)
@@ -62,22 +67,22 @@ class StoreWriter:
         if filled:
             self._write_band(band[:filled])
 
-    def write_samples(self, matrix: Any, dtype: Any, sparse: bool = False) -> None:
+    def write_samples(self, matrix: Any, dtype: DTypeLike, sparse: bool = False) -> None:
         """Write a samples x genes matrix that is read by slicing, such as one on disk."""
         n_samples, n_genes = matrix.shape
         self._start(n_samples, dtype)
         self._n_genes = n_genes
-        step = max(1, SLAB_BYTES // (self._width * self._band_size * 8)) * self._band_size
+        step = max(1, PIECE_BYTES // (self._width * self._band_size * 8)) * self._band_size
         for column, start in enumerate(range(0, n_samples, self._width)):
             rows = slice(start, min(start + self._width, n_samples))
             # Compressed rows can only be read whole, but they are small.
-            whole = matrix[rows].tocsc() if sparse else None
+            whole = checked(matrix[rows]).tocsc() if sparse else None
             if whole is not None and self._compressed is None:
                 self._compressed = bool(whole.nnz < np.prod(whole.shape) / 2)
             for first in range(0, n_genes, step):
                 genes = slice(first, min(first + step, n_genes))
-                slab = np.asarray(matrix[rows, genes]) if whole is None else whole[:, genes]
-                self._write_slab(slab.T, first, column)
+                piece = np.asarray(matrix[rows, genes]) if whole is None else whole[:, genes]
+                self._write_piece(piece.T, first, column)
 
     def finish(self, labels: dict[str, Any]) -> Store:
         """Write the side arrays, the labels and, last, the completion record."""
@@ -87,7 +92,9 @@ class StoreWriter:
             _publish(Path(self._building), Path(self.url))
         return replace(store, url=self.url)
 
-    def _start(self, n_samples: int, dtype: Any) -> None:
+    def _start(self, n_samples: int, dtype: DTypeLike) -> None:
+        if not n_samples:
+            raise NoSamplesError("A store needs at least one sample.")
         self._n_genes, self._n_samples, self._dtype = 0, n_samples, np.dtype(dtype)
         self._band_size, self._width = layout.band_size(n_samples), layout.chunk_width(n_samples)
         self._n_columns = -(-n_samples // self._width)
@@ -101,9 +108,9 @@ class StoreWriter:
             self._write_chunk(np.ascontiguousarray(part), self._n_genes, column)
         self._n_genes += len(band)
 
-    def _write_slab(self, slab: Any, first_gene: int, column: int) -> None:
-        for start in range(0, slab.shape[0], self._band_size):
-            part = slab[start : start + self._band_size]
+    def _write_piece(self, piece: Any, first_gene: int, column: int) -> None:
+        for start in range(0, piece.shape[0], self._band_size):
+            part = piece[start : start + self._band_size]
             part = part.toarray() if hasattr(part, "toarray") else part
             self._write_chunk(np.array(part, self._dtype, order="C"), first_gene + start, column)
 
@@ -171,7 +178,7 @@ class StoreWriter:
             labels_checksum=0,
         )
 
-    def _put(self, name: str, *parts: Any) -> None:
+    def _put(self, name: str, *parts: bytes | memoryview) -> None:
         if not files.is_local(self.url):
             files.write_bytes(f"{self.url}/{name}", b"".join(parts))
             return
@@ -179,6 +186,12 @@ class StoreWriter:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as stream:
             stream.writelines(parts)
+
+
+def checked(sparse: Any) -> Any:
+    """SciPy trusts a sparse matrix's positions, so one from a damaged file could crash it."""
+    sparse.check_format(full_check=True)
+    return sparse
 
 
 def write_labels(store: Store, labels: dict[str, Any]) -> Store:

@@ -2,22 +2,20 @@
 
 import json
 import re
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ooc_diffcorr import files
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.store_format import check_size
-from ooc_diffcorr.matrix.store_writer import StoreWriter
-from ooc_diffcorr.readers.arrays import check_numeric, holds_counts, write_matrix
-from ooc_diffcorr.readers.source import SAMPLES_IN_ROWS, Labels, Source, as_cells, as_ids
+from ooc_diffcorr.readers.arrays import Matrix, array_source, check_numeric, explained, holds_counts
+from ooc_diffcorr.readers.source import SAMPLES_IN_ROWS, Labels, Source, as_ids, as_table
 
 if TYPE_CHECKING:
+    import h5py
     from anndata import AnnData
 
 _COUNTS_NAME = re.compile(r"count|umi|^raw$", re.I)
@@ -30,7 +28,7 @@ class Layer:
     name: str | None = None
     prefer_counts: bool = False
 
-    def choose(self, names: list[str], matrix: Callable[[str], Any], source: str) -> str:
+    def choose(self, names: list[str], matrix: Callable[[str], Matrix], source: str) -> str:
         """`names` are those of X, the layers and raw.X, and `matrix` opens one."""
         if self.name is None and self.prefer_counts:
             others = sorted(filter(_COUNTS_NAME.search, names), key=lambda name: name != "counts")
@@ -51,7 +49,7 @@ class Layer:
         return [f"The counts in {place} were read instead of X. To read X, give --layer X."]
 
 
-def open_object(data: "AnnData", layer: Layer, name: str) -> tuple[Any, Source]:
+def open_object(data: "AnnData", layer: Layer, name: str) -> tuple[Matrix, Source]:
     """The chosen matrix of an AnnData object, and its source."""
     layers = [key for key in data.layers if key]
     names = ["X"] * (data.X is not None) + layers + ["raw"] * (data.raw is not None)
@@ -68,37 +66,26 @@ def open_object(data: "AnnData", layer: Layer, name: str) -> tuple[Any, Source]:
 
 
 def _cell_source(
-    matrix: Any, genes: pd.Index, cells: pd.DataFrame, notes: list[str], name: str
+    matrix: Matrix, genes: pd.Index, cells: pd.DataFrame, notes: list[str], name: str
 ) -> Source:
     check_numeric(matrix, name)
     if tuple(matrix.shape) != (len(cells), len(genes)):
         raise UserError(f"{name}: obs and var do not fit the matrix. Export the data again.")
-    labels = Labels(as_ids(genes), as_ids(cells.index), as_cells(cells), notes)
+    labels = Labels(as_ids(genes), as_ids(cells.index), as_table(cells), notes)
     labels.lies = SAMPLES_IN_ROWS
-
-    def write(writer: StoreWriter) -> None:
-        with _explained(name):
-            write_matrix(writer, matrix, genes_in_rows=False)
-
-    return Source(labels, write)
+    return array_source(labels, matrix, name, genes_in_rows=False)
 
 
-def open_h5ad(url: str, layer: Layer, stack: ExitStack) -> Source:
-    import h5py
+def open_h5ad(root: "h5py.File", handle: str | IO[bytes], layer: Layer, url: str) -> Source:
+    if not hasattr(root["obs"], "dtype"):
+        return _open_group(root, layer, url)
+    # Before anndata 0.7, obs was one array. That layout can only be read whole.
+    import anndata
 
-    fs, path = files.filesystem(url)
-    with _explained(url):
-        handle = path if files.is_local(url) else stack.enter_context(fs.open(path, "rb"))
-        root = stack.enter_context(h5py.File(handle, "r"))
-        if isinstance(root["obs"], h5py.Group):
-            return _open_group(root, layer, url)
-        # Before anndata 0.7 the layout was another, which can only be read whole.
-        import anndata
-
-        data = anndata.read_h5ad(handle)
-        source = open_object(data, layer, url)[1]
-        source.labels.table = as_cells(data.obs)
-        return source
+    data = anndata.read_h5ad(handle)
+    source = open_object(data, layer, url)[1]
+    source.labels.table = as_table(data.obs)
+    return source
 
 
 def open_zarr(url: str, layer: Layer, names: list[str]) -> Source:
@@ -106,11 +93,17 @@ def open_zarr(url: str, layer: Layer, names: list[str]) -> Source:
     import zarr
 
     fs, path = files.filesystem(url)
-    with _explained(url):
+    with explained(url):
         for name in names:
             if name.endswith((".zarray", ".zmetadata", "zarr.json")):
-                json.loads(fs.cat_file(f"{path}/{name}"), object_hook=_refuse_pickle)
-        return _open_group(zarr.open_group(url, mode="r"), layer, url)
+                json.loads(fs.cat_file(files.join(path, name)), object_hook=_refuse_pickle)
+        root = zarr.open_group(url, mode="r")
+        if "obs" not in root or "var" not in root:
+            raise UserError(
+                f"{url} is Zarr, but neither AnnData nor a store. Open the array in Python, and "
+                "pass it with `gene_ids` and `sample_ids`."
+            )
+        return _open_group(root, layer, url)
 
 
 def _refuse_pickle(entry: dict[str, Any]) -> dict[str, Any]:
@@ -139,19 +132,3 @@ def _open_group(root: Any, layer: Layer, url: str) -> Source:
     values = matrix(chosen)
     genes = read_elem(root["raw/var" if paths[chosen] == "raw/X" else "var"]).index
     return _cell_source(values, genes, read_elem(root["obs"]), layer.notes(chosen), url)
-
-
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about old layouts, and parts that we do not read
-            yield
-    except UserError:
-        raise
-    except (OSError, KeyError, ValueError, RuntimeError) as error:
-        if getattr(error, "errno", None):
-            raise
-        raise UserError(
-            f"{name} is truncated, damaged or not AnnData ({error}). Download or export it again."
-        ) from error

@@ -1,9 +1,7 @@
 """Conversions kept in the cache, and the stores derived from them."""
 
-import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,18 +10,26 @@ from ooc_diffcorr.engine.cache import Cache, content_key
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.store import Store
 from ooc_diffcorr.matrix.store_format import FORMAT_VERSION, check_size
-from ooc_diffcorr.matrix.store_writer import InfiniteValueError, StoreWriter
+from ooc_diffcorr.matrix.store_writer import InfiniteValueError, NoSamplesError, StoreWriter
 from ooc_diffcorr.readers.source import GENES_IN_ROWS, SAMPLES_IN_ROWS, Labels, Source
+
+# Raise this whenever the same input would be converted differently.
+_READERS_VERSION = 2
 
 
 @dataclass(frozen=True)
 class Conversion:
     store: Store
     labels: Labels
+    assumed: str | None = None  # as in Source
 
     @classmethod
     def of(cls, store: Store) -> "Conversion":
         return cls(store, Labels(**store.labels()))
+
+
+def _never() -> bool:
+    return False
 
 
 @dataclass(frozen=True)
@@ -35,9 +41,11 @@ class Converter:
     orientation: str | None = None
     reuse: bool = True  # off in a scratch cache, where reading an input for its key is wasted
 
-    def convert(self, content: Callable[[], Any], opener: Callable[[], Source]) -> Conversion:
+    def convert(
+        self, content: object, opener: Callable[[], Source], has_changed: Callable[[], bool]
+    ) -> Conversion:
         """The cached conversion of `content`, made now if it is missing or damaged."""
-        key = content_key("store", FORMAT_VERSION, content() if self.reuse else uuid.uuid4().hex)
+        key = content_key("store", FORMAT_VERSION, _READERS_VERSION, content)
         url = self.cache.locate("stores", key, "zarr")
         try:
             store = Store.open(url)
@@ -45,11 +53,20 @@ class Converter:
             return Conversion.of(store)
         except UserError:
             pass
-        return self._write(self.cache.reserve("stores", key, "zarr"), opener())
+        return self._write(self.cache.reserve("stores", key, "zarr"), opener(), has_changed)
 
-    def convert_values(self, content: Any, source: Source) -> Conversion:
+    def convert_opened(
+        self, content: object, source: Source, has_changed: Callable[[], bool]
+    ) -> Conversion:
+        """The same, for a source that may have chosen among its input's columns."""
+        found = self.convert([content, source.choice], lambda: source, has_changed)
+        return replace(found, assumed=source.assumed)
+
+    def convert_values(
+        self, content: object, source: Source, has_changed: Callable[[], bool] = _never
+    ) -> Conversion:
         """The same, for a source whose labels are at hand and whose `content` is its values."""
-        return self.convert(lambda: [content, vars(source.labels)], lambda: source)
+        return self.convert_opened([content, vars(source.labels)], source, has_changed)
 
     def transposed(self, old: Conversion) -> Conversion:
         labels = replace(old.labels, genes=old.labels.samples, table={}, symbols=None)
@@ -67,15 +84,13 @@ class Converter:
 
         def write(writer: StoreWriter) -> None:
             dtype = old.store.dtype if how == "max-mean" else np.float64
-            writer.write_genes(_collapsed_slabs(old.store, codes, how), old.store.n_samples, dtype)
+            writer.write_genes(_collapsed_pieces(old.store, codes, how), old.store.n_samples, dtype)
 
         content = ["collapsed", old.store.digest, codes, how]
         return self.convert_values(content, Source(labels, write))
 
-    def _write(self, url: str, source: Source) -> Conversion:
+    def _write(self, url: str, source: Source, has_changed: Callable[[], bool]) -> Conversion:
         labels, name = source.labels, self.name
-        if not labels.samples:
-            raise UserError(f"{name} has no columns of numbers. Give a matrix of genes by samples.")
 
         def check_limits() -> None:
             shape = len(labels.genes), len(labels.samples)
@@ -83,18 +98,36 @@ class Converter:
             check_size(shape[flipped], shape[not flipped], name)
 
         check_limits()
-        with StoreWriter(url, after_slab=check_limits) as writer:
+        with StoreWriter(url, after_piece=check_limits) as writer:
             try:
                 source.write(writer)
+            except NoSamplesError:
+                raise UserError(
+                    f"{name} has no columns of numbers. Give a matrix of genes by samples."
+                ) from None
             except InfiniteValueError as error:
                 raise UserError(
                     f"{name}: the value of {labels.genes[error.gene]!r} in "
                     f"{labels.samples[error.sample]!r} is infinite, as the log of zero is. "
                     "Replace infinities with NA, or take logs after adding 1."
                 ) from None
+            if has_changed():
+                raise UserError(
+                    f"{name} changed while it was being read. Try again once it is complete."
+                )
             if not labels.genes:
                 raise UserError(f"{name} has no data rows. Give a matrix of genes by samples.")
             return Conversion(writer.finish(vars(labels)), labels)
+
+
+def store_source(store: Store) -> Source:
+    """For copying a store that will not stay where it is."""
+    starts = range(0, store.n_genes, store.band_size)
+    bands = (store.read(np.arange(at, min(at + store.band_size, store.n_genes))) for at in starts)
+    return Source(
+        Labels(**store.labels()),
+        lambda writer: writer.write_genes(bands, store.n_samples, store.dtype),
+    )
 
 
 @dataclass(frozen=True)
@@ -109,7 +142,7 @@ class _Sliced:
         return self.store.read(*(np.arange(part.start, part.stop) for part in where))
 
 
-def _collapsed_slabs(store: Store, codes: np.ndarray, how: str) -> Iterator[np.ndarray]:
+def _collapsed_pieces(store: Store, codes: np.ndarray, how: str) -> Iterator[np.ndarray]:
     step = max(1, 4_000_000 // store.n_samples)
     for first in range(0, codes.max() + 1, step):
         rows = np.flatnonzero((codes >= first) & (codes < first + step))

@@ -1,141 +1,191 @@
-"""Finds the reader for an input, and returns the input's conversion."""
+"""Finds the reader for a file or a folder, and returns its conversion."""
 
-import os
-import posixpath
-from contextlib import ExitStack
-from typing import Any
-
-import pandas as pd
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 
 from ooc_diffcorr import files
-from ooc_diffcorr.errors import UserError, listing
+from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.store import Store, read_record
 from ooc_diffcorr.matrix.store_format import CHECKSUMS, RECORD
-from ooc_diffcorr.readers import annotated, arrays, cdt, frames, gct, geo, htseq, tenx, text
+from ooc_diffcorr.readers import (
+    annotated,
+    cdt,
+    fetching,
+    frames,
+    gct,
+    geo,
+    hdf5,
+    per_sample,
+    tenx,
+    text,
+)
 from ooc_diffcorr.readers.annotated import Layer
-from ooc_diffcorr.readers.conversions import Conversion, Converter
+from ooc_diffcorr.readers.conversions import Conversion, Converter, store_source
 from ooc_diffcorr.readers.delimited import open_table
+from ooc_diffcorr.readers.guide import Guide
 from ooc_diffcorr.readers.numbers import NumberStyle
 from ooc_diffcorr.readers.source import Source
+from ooc_diffcorr.readers.workbooks import is_workbook
 
 _PARQUET = (".parquet", ".pq")
+_FILE_NAME = re.compile(r"\.(txt|[tc]sv|gct|soft|xls.?|parquet|h5(ad)?|loom|gz|bz2|xz|zip)$", re.I)
 
 
-def name_of(source: Any) -> str:
-    """What messages call an input."""
-    if isinstance(source, str | os.PathLike):
-        return files.absolute(source)
-    return f"The {type(source).__name__}"
+@dataclass(frozen=True)
+class Request:
+    """How an input is to be read."""
+
+    layer: Layer
+    decimal: str | None
+    guide: Guide
+
+    def refuse_layer(self, name: str) -> None:
+        if self.layer.name is not None:
+            raise UserError(f"{name} has no layers. Leave out `layer`.")
 
 
-def from_location(url: str, converter: Converter, layer: Layer, decimal: str | None) -> Conversion:
+@contextmanager
+def located(url: str) -> Iterator[str]:
+    """Where to read an input: at `url` or, if it cannot be read there twice, in a copy."""
+    with files.web_errors(url):
+        if tenx.is_matrix(url) or _is_folder(url):
+            yield url
+        else:
+            with fetching.rereadable(url) as place:
+                yield place
+
+
+def _is_folder(url: str) -> bool:
     fs, path = files.filesystem(url)
-    if fs.isdir(path):
-        return _from_folder(url, converter, layer)
+    if not files.is_web(url):
+        return bool(fs.isdir(path))
+    # The web has no folders. Asking whether a file is one would download it.
+    if _FILE_NAME.search(files.split(url)[1]):
+        return False
+    return _is_web_store(url) or ("?" not in url and bool(fs.isdir(path)))
+
+
+def _is_web_store(url: str) -> bool:
+    try:
+        return files.is_web(url) and read_record(url) is not None
+    except UserError:  # many servers answer 403 for a name that they do not have
+        return False
+
+
+def from_location(url: str, converter: Converter, request: Request) -> Conversion:
+    """`url` is what `located` gave."""
+    folder, name = files.split(url)
+    if tenx.is_matrix(url):
+        request.refuse_layer(url)
+        return _from_folder(folder, converter, request, name)
+    if _is_folder(url):
+        return _from_folder(url, converter, request)
+    fs, path = files.filesystem(url)
     if not fs.exists(path):
         raise UserError(f"There is no file or folder {url}. Check the path.")
-    if url.endswith(("matrix.mtx", "matrix.mtx.gz")):
-        folder, name = posixpath.split(url)
-        return _from_folder(folder, converter, layer, name)
-    is_h5ad, is_parquet = url.lower().endswith(".h5ad"), url.lower().endswith(_PARQUET)
-    if not (is_h5ad or text.is_workbook(url)):
-        refuse_layer(layer.name, url)
-
-    def opener() -> Source:
-        if is_h5ad:
-            return annotated.open_h5ad(url, layer, stack)
-        return (
-            frames.open_parquet(url, stack) if is_parquet else _open_text(url, layer.name, decimal)
-        )
-
+    watch, layer = fetching.Watch([url], converter.reuse), request.layer
     with ExitStack() as stack:
-        return converter.convert(
-            lambda: [files.file_digest(url), layer.name, is_h5ad and layer.prefer_counts, decimal],
-            opener,
-        )
+        if files.has_ending(url, *hdf5.ENDINGS):
+            key = [watch.digests, vars(layer)]
+            return converter.convert(
+                key, lambda: hdf5.open_hdf5(url, layer, stack), watch.has_changed
+            )
+        if _is_zipped_folder(url):
+            return _from_zip(url, converter, request, watch, stack)
+        # The sheet may choose a table's columns, so the key is known only once it is open.
+        source = _open_table(url, request, stack)
+        content = [watch.digests, layer.name, request.decimal]
+        return converter.convert_opened(content, source, watch.has_changed)
 
 
-def _open_text(url: str, sheet: str | None, decimal: str | None) -> Source:
-    style = None if decimal is None else NumberStyle(decimal, grouped=True)
-    head, lines = text.peek(text.read_lines(url, sheet, decimal or "."), 4)
-    if text.is_workbook(url):
-        return open_table(url, lines, style or NumberStyle(), "\t")
+def _open_table(url: str, request: Request, stack: ExitStack) -> Source:
+    if not is_workbook(url):
+        request.refuse_layer(url)
+    if files.has_ending(url, *_PARQUET):
+        return frames.open_parquet(url, stack, request.guide)
+
+    def read() -> Iterator[text.Line]:
+        return text.read_lines(url, request.layer.name, request.decimal or ".", is_matrix=True)
+
+    style = None if request.decimal is None else NumberStyle(request.decimal, grouped=True)
+    head, lines = text.peek(read(), 4)
+    if is_workbook(url):
+        return open_table(url, lines, read, style or NumberStyle(), request.guide)
     if gct.is_gct(head):
         return gct.open_gct(url, lines, style)
     if geo.is_series_matrix(head):
         return geo.open_series_matrix(url, lines, style)
+    if geo.is_soft(head):
+        return geo.open_soft(url, lines, style)
     if cdt.is_cdt(head):
         return cdt.open_cdt(url, lines, style)
-    return open_table(url, lines, style)
+    if head[0][1].lstrip().lower().startswith(("<!doctype html", "<html")):
+        raise UserError(f"{url} is a web page, not a table. Use the link of the file itself.")
+    return open_table(url, lines, read, style, request.guide)
+
+
+def _is_zipped_folder(url: str) -> bool:
+    if not files.has_ending(url, ".zip"):
+        return False
+    with fetching.open_zip(url) as archive:
+        return len(fetching.members(archive)) > 1
+
+
+def _from_zip(
+    url: str, converter: Converter, request: Request, watch: fetching.Watch, stack: ExitStack
+) -> Conversion:
+    with fetching.open_zip(url) as archive:
+        names = ["/".join(part.filename.split("/")[-2:]) for part in fetching.members(archive)]
+
+    def opener() -> Source:
+        folder = stack.enter_context(fetching.unpacked(url))
+        if _is_store(folder):
+            request.refuse_layer(url)
+            return store_source(Store.open(folder))
+        return _folder_reader(folder, request).open()
+
+    key = [watch.digests, vars(request.layer), per_sample.sheet_names_folders(names, request.guide)]
+    return converter.convert(key, opener, watch.has_changed)
+
+
+def _is_store(url: str) -> bool:
+    return read_record(url) is not None or CHECKSUMS.partition("/")[0] in files.names_in(url)
 
 
 def _from_folder(
-    url: str, converter: Converter, layer: Layer, matrix: str | None = None
+    url: str, converter: Converter, request: Request, matrix: str | None = None
 ) -> Conversion:
-    fs, path = files.filesystem(url)
-    names = sorted(posixpath.basename(name) for name in fs.ls(path, detail=False))
-    if read_record(url) is not None or posixpath.dirname(CHECKSUMS) in names:
-        refuse_layer(layer.name, url)
+    if matrix is None and _is_store(url):
+        request.refuse_layer(url)
         return Conversion.of(Store.open(url))
+    reader = _folder_reader(url, request, matrix)
+    watch = fetching.Watch([files.join(url, part) for part in reader.parts], converter.reuse)
+    key = [reader.parts, watch.digests, vars(request.layer), reader.by_folder]
+    return converter.convert(key, reader.open, watch.has_changed)
 
-    def content(parts: list[str]) -> list[Any]:
-        return [vars(layer), [(part, files.file_digest(f"{url}/{part}")) for part in parts]]
 
+@dataclass(frozen=True)
+class _FolderReader:
+    parts: list[str]  # the files that it may read
+    open: Callable[[], Source]
+    by_folder: bool = False  # the sheet names the samples by their subfolders
+
+
+def _folder_reader(url: str, request: Request, matrix: str | None = None) -> _FolderReader:
+    names = files.names_in(url)
     if RECORD in names or ".zgroup" in names:
-        parts = sorted(posixpath.relpath(name, path) for name in fs.find(path))
-        return converter.convert(
-            lambda: content(parts), lambda: annotated.open_zarr(url, layer, parts)
-        )
-    refuse_layer(layer.name, url)
+        parts = files.names_under(url)
+        return _FolderReader(parts, lambda: annotated.open_zarr(url, request.layer, parts))
     names = [name for name in names if not name.startswith(".")]
     if parts := tenx.tenx_files(url, names, matrix):
-        return converter.convert(lambda: content(parts), lambda: tenx.open_tenx(url, parts))
-    if parts := htseq.count_files(url, names):
-        found = converter.convert(lambda: content(parts), lambda: htseq.open_counts(url, parts))
-        if others := sorted(set(names) - set(parts)):
-            found.labels.notes.append(
-                f"Files that are not HTSeq counts were skipped: {listing(others)}."
-            )
-        return found
-    raise UserError(
-        f"The folder {url} is not a store, AnnData, a 10x matrix or a set of HTSeq count files. "
-        "Give the path of the matrix file itself."
+        request.refuse_layer(url)
+        return _FolderReader(parts, lambda: tenx.open_tenx(url, parts))
+    if matrix is not None:
+        raise UserError(f"There is no file {files.join(url, matrix)}. Check the path.")
+    parts = per_sample.candidates(url, names)
+    by_folder = per_sample.sheet_names_folders(parts, request.guide)
+    return _FolderReader(
+        parts, lambda: per_sample.open_samples(url, parts, by_folder, request.layer.name), by_folder
     )
-
-
-def from_memory(
-    source: Any, converter: Converter, layer: Layer, row_ids: Any, column_ids: Any
-) -> Conversion:
-    name = converter.name
-    if is_anndata(source):
-        matrix, opened = annotated.open_object(source, layer, name)
-        return converter.convert_values(["cells", arrays.matrix_digest(matrix)], opened)
-    refuse_layer(layer.name, name)
-    if isinstance(source, pd.DataFrame):
-        return converter.convert_values(*frames.open_frame(source, name))
-    if hasattr(source, "get_partition") and hasattr(source, "columns"):
-        return converter.convert(
-            lambda: frames.partitions_digest(source),
-            lambda: frames.open_frames(frames.partitions(source), name),
-        )
-    if is_array(source):
-        opened = arrays.open_array(source, row_ids, column_ids)
-        return converter.convert_values(arrays.matrix_digest(source), opened)
-    raise UserError(f"{name} is not a matrix. Give a path, a DataFrame, an AnnData or an array.")
-
-
-def is_anndata(source: Any) -> bool:
-    return hasattr(type(source), "obs_names")
-
-
-def is_array(source: Any) -> bool:
-    return (
-        not isinstance(source, pd.DataFrame)
-        and hasattr(source, "shape")
-        and hasattr(source, "dtype")
-    )
-
-
-def refuse_layer(layer: str | None, name: str) -> None:
-    if layer is not None:
-        raise UserError(f"{name} has no layers. Leave out `layer`, which is for AnnData and xlsx.")

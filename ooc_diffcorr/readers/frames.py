@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,109 +14,137 @@ from ooc_diffcorr.matrix.store_format import check_size
 from ooc_diffcorr.matrix.store_writer import StoreWriter
 from ooc_diffcorr.readers import text
 from ooc_diffcorr.readers.arrays import matrix_digest
-from ooc_diffcorr.readers.columns import is_annotation_name, is_id_name, is_text
+from ooc_diffcorr.readers.columns import Columns
+from ooc_diffcorr.readers.guide import Guide
+from ooc_diffcorr.readers.names import is_annotation_name, is_id_name, is_text, may_name_ids
 from ooc_diffcorr.readers.numbers import NumberStyle
-from ooc_diffcorr.readers.source import Labels, Source, as_ids
+from ooc_diffcorr.readers.source import Blanks, Labels, Source, as_ids
+
+if TYPE_CHECKING:
+    import dask.dataframe as dd
 
 _BATCH_VALUES = 4_000_000
+_INDEX = -1  # stands for the index among the positions of columns
 
 
 @dataclass(frozen=True)
-class _Layout:
-    gene: int | None  # None: the index
-    samples: list[int]
-    labels: Labels
+class _Reader:
+    name: str
+    columns: Columns
     dtype: type
+    labels: Labels
+    blanks: Blanks
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, name: str) -> "_Layout":
+    def of(cls, frame: pd.DataFrame, name: str, guide: Guide) -> "_Reader":
         if frame.columns.nlevels > 1:
             raise UserError(f"{name} has several levels of column names. Keep only the sample ids.")
-        names, types = as_ids(frame.columns), frame.dtypes.tolist()
-        words = [
-            at
-            for at, dtype in enumerate(types)
-            if dtype.kind not in "biuf" and is_text(as_ids(frame.iloc[:, at].dropna().iloc[:200]))
-        ]
-        gene = None
-        if frame.index.name is None and frame.index.dtype.kind in "iu":
-            named = [at for at, name in enumerate(names[:2]) if is_id_name(name)]
-            choices = [at for at in named if types[at].kind not in "biuf"]
-            choices += [at for at in named if types[at].kind in "iu"]
-            if words[:1] == [0] and not is_annotation_name(names[0]):
-                choices.append(0)
-            gene = choices[0] if choices else None
-        skipped = {*words, *(at for at, name in enumerate(names) if is_annotation_name(name))}
-        samples = [at for at in range(len(names)) if at != gene and at not in skipped]
-        labels = Labels([], [names[at] for at in samples])
-        labels.skipped = [names[at] for at in sorted(skipped) if at != gene]
-        single = all(types[at] == np.float32 for at in samples)
-        return cls(gene, samples, labels, np.float32 if single else np.float64)
+        columns, types = _find_columns(frame, guide), frame.dtypes.tolist()
+        labels = Labels([], [columns.names[at] for at in columns.samples], skipped=columns.skipped)
+        single = all(types[at] == np.float32 for at in columns.samples)
+        blanks = Blanks(None if columns.spare_ids is None else columns.names[columns.spare_ids])
+        return cls(name, columns, np.float32 if single else np.float64, labels, blanks)
 
-    def ids(self, frame: pd.DataFrame) -> list[str]:
-        index = frame.index.get_level_values(0)
-        return as_ids(index if self.gene is None else frame.iloc[:, self.gene])
-
-    def values(self, frame: pd.DataFrame, name: str) -> np.ndarray:
-        part = frame if len(self.samples) == frame.shape[1] else frame.iloc[:, self.samples]
-        types = set(part.dtypes)
-        if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types):
+    def take(self, frame: pd.DataFrame) -> np.ndarray:
+        """The values of the next rows. Their ids go to the labels."""
+        ids = _fields(frame, self.columns.gene)
+        if "" in ids:
+            spare = self.columns.spare_ids
+            spares = [""] * len(ids) if spare is None else _fields(frame, spare)
+            ids = [gene or self.blanks.fill(other) for gene, other in zip(ids, spares, strict=True)]
+            frame, ids = frame[[bool(gene) for gene in ids]], list(filter(None, ids))
+        self.labels.genes += ids
+        samples = self.columns.samples
+        part = frame if len(samples) == frame.shape[1] else frame.iloc[:, samples]
+        if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in set(part.dtypes)):
             return np.asarray(part.to_numpy(self.dtype))
-        ids = self.ids(frame)
-        return np.column_stack([_numbers(cells, ids, name) for _, cells in part.items()])
+        return np.column_stack([_numbers(column, ids, self.name) for _, column in part.items()])
+
+    def source(self, pieces: Iterator[np.ndarray]) -> Source:
+        def write(writer: StoreWriter) -> None:
+            writer.write_genes(pieces, len(self.columns.samples), self.dtype)
+            self.labels.notes += self.blanks.notes()
+
+        choice: list[object] = [self.columns.gene, self.columns.spare_ids, self.columns.samples]
+        return Source(self.labels, write, choice, self.columns.orientation)
+
+
+def _fields(frame: pd.DataFrame, at: int) -> list[str]:
+    return as_ids(frame.index.get_level_values(0) if at == _INDEX else frame.iloc[:, at])
+
+
+def _find_columns(frame: pd.DataFrame, guide: Guide) -> Columns:
+    names, kinds = as_ids(frame.columns), [dtype.kind for dtype in frame.dtypes]
+    words = {
+        at
+        for at, kind in enumerate(kinds)
+        if kind not in "biuf" and is_text(as_ids(frame.iloc[:, at].dropna().iloc[:200]))
+    }
+    only_numbered = frame.index.name is None and frame.index.dtype.kind in "iu"
+    places = [] if only_numbered else [_INDEX]
+    places += [at for at, name in enumerate(names) if at in words or may_name_ids(name)]
+    labels = {at: _fields(frame, at) for at in places} if guide.id_sets else {}
+    finding = guide.find(names, labels, lambda: labels)
+    gene = finding.id_column
+    if gene is None:
+        gene = _id_column(names, kinds, words) if only_numbered else _INDEX
+    numeric = [
+        at for at, name in enumerate(names) if at not in words and not is_annotation_name(name)
+    ]
+    samples = [at for at in guide.value_columns(finding, names, numeric) if at != gene]
+    return Columns(names, gene, samples, finding.orientation)
+
+
+def _id_column(names: list[str], kinds: list[str], words: set[int]) -> int:
+    """For a table whose index only numbers its rows."""
+    named = [at for at, name in enumerate(names) if is_id_name(name) and (at < 2 or at in words)]
+    choices = [at for at in named if at < 2 and kinds[at] not in "biuf"]
+    choices += [at for at in named if kinds[at] in "iu"]
+    if 0 in words and not is_annotation_name(names[0]):
+        choices.append(0)
+    return next(iter(choices + [at for at in named if at in words]), _INDEX)
 
 
 def _numbers(column: pd.Series, ids: list[str], name: str) -> np.ndarray:
     if column.dtype.kind in "biuf":
         return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
-    cells = "".join(cell.replace("\n", " ") + "\n" for cell in as_ids(column))
+    fields = "".join(field.replace("\n", " ") + "\n" for field in as_ids(column))
     return NumberStyle().parse(
-        cells, len(column), lambda at: f"{name}, row {ids[at]!r}, column {column.name!r}"
+        fields, len(column), lambda at: f"{name}, row {ids[at]!r}, column {column.name!r}"
     )
 
 
-def open_frame(frame: pd.DataFrame, name: str) -> tuple[list[Any], Source]:
-    """What stands for a DataFrame's values in a cache key, and its source."""
+def open_frame(frame: pd.DataFrame, name: str, guide: Guide) -> tuple[object, Source]:
+    """What stands for a DataFrame's content in a cache key, and its source."""
     check_size(min(frame.shape), max(frame.shape), name)
-    layout = _Layout.of(frame, name)
-    values = layout.values(frame, name)
-    layout.labels.genes = layout.ids(frame)
-    return matrix_digest(values), Source(
-        layout.labels, lambda writer: writer.write_genes([values], values.shape[1], layout.dtype)
-    )
+    reader = _Reader.of(frame, name, guide)
+    values = reader.take(frame)
+    return [matrix_digest(values), reader.blanks.notes()], reader.source(iter([values]))
 
 
-def open_frames(frames: Iterator[pd.DataFrame], name: str) -> Source:
+def open_frames(frames: Iterator[pd.DataFrame], name: str, guide: Guide) -> Source:
     """Pieces of one table, top to bottom."""
     frames = (frame for frame in frames if len(frame))
     first = next(frames, None)
     if first is None:
         raise UserError(f"{name} has no data rows. Give a matrix of genes by samples.")
-    layout = _Layout.of(first, name)
-    if layout.gene is None and isinstance(first.index, pd.RangeIndex):
+    reader = _Reader.of(first, name, guide)
+    if reader.columns.gene == _INDEX and isinstance(first.index, pd.RangeIndex):
         raise UserError(f"{name} has no gene ids. Put them first, in a column named 'gene'.")
-
-    def slabs() -> Iterator[np.ndarray]:
-        for frame in chain([first], frames):
-            layout.labels.genes += layout.ids(frame)
-            yield layout.values(frame, name)
-
-    def write(writer: StoreWriter) -> None:
-        writer.write_genes(slabs(), len(layout.samples), layout.dtype)
-
-    return Source(layout.labels, write)
+    return reader.source(map(reader.take, chain([first], frames)))
 
 
-def partitions(frame: Any) -> Iterator[pd.DataFrame]:
+def partitions(frame: "dd.DataFrame") -> Iterator[pd.DataFrame]:
     return (frame.get_partition(at).compute() for at in range(frame.npartitions))
 
 
-def partitions_digest(frame: Any) -> list[Any]:
+def partitions_digest(frame: "dd.DataFrame") -> list[object]:
     hashes = [pd.util.hash_pandas_object(part).to_numpy() for part in partitions(frame)]
-    return [np.concatenate(hashes), repr([*frame.dtypes.items(), frame.index.name])]
+    digest = matrix_digest(np.concatenate(hashes)[:, None])
+    return [digest, repr([*frame.dtypes.items(), frame.index.name])]
 
 
-def open_parquet(url: str, stack: ExitStack) -> Source:
+def open_parquet(url: str, stack: ExitStack, guide: Guide) -> Source:
     import pyarrow as pa
     from pyarrow import parquet
 
@@ -132,4 +160,4 @@ def open_parquet(url: str, stack: ExitStack) -> Source:
                 f"{url} is truncated, damaged or not Parquet ({error}). Export it again."
             ) from error
 
-    return open_frames(batches(), url)
+    return open_frames(batches(), url, guide)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.matrix.store_format import check_size
+from ooc_diffcorr.matrix.store_format import MAX_SAMPLES, check_size
 from ooc_diffcorr.matrix.store_writer import StoreWriter
 from ooc_diffcorr.readers import text
 from ooc_diffcorr.readers.columns import Columns
 from ooc_diffcorr.readers.delimited import Body
+from ooc_diffcorr.readers.names import is_row_numbers, is_varied
 from ooc_diffcorr.readers.numbers import NumberStyle
 from ooc_diffcorr.readers.source import GENES_IN_ROWS, Source, label_or_gap
 from ooc_diffcorr.readers.text import Line
@@ -36,20 +37,27 @@ def open_gct(url: str, lines: Iterator[Line], style: NumberStyle | None) -> Sour
         )
     table = {}
     for number, line in islice(lines, min(n_fields, 100_000)):
-        cells = text.split(line, separator)
-        if len(cells) < len(names):
-            raise UserError(f"{url}, line {number} has too few cells. Download the file again.")
+        fields = text.split(line, separator)
+        if len(fields) < len(names):
+            raise UserError(f"{url}, line {number} has too few fields. Download the file again.")
         # -666 is this format's mark for a gap.
-        table[cells[0]] = [
-            None if c == "-666" else label_or_gap(c) for c in cells[first : len(names)]
+        table[fields[0]] = [
+            None if c == "-666" else label_or_gap(c) for c in fields[first : len(names)]
         ]
-    columns = Columns(names, 0, list(range(first, len(names))))
-    body = Body(url, separator, columns).source(lines, style)
+    head, lines = text.peek(lines)
+    gene = _id_column([text.split(line, separator)[:first] for _, line in head])
+    rows = Body(url, separator, Columns(names, gene, list(range(first, len(names)))))
+    body = rows.source(lines, style)
+    if gene:
+        body.labels.notes.append(
+            f"The ids only number the rows, so {names[gene]!r} names the genes."
+        )
     body.labels.table, body.labels.lies = table, GENES_IN_ROWS
 
     def write(writer: StoreWriter) -> None:
         body.write(writer)
-        if (found := len(body.labels.genes) + len(body.labels.summary_rows)) != n_genes:
+        found = len(body.labels.genes) + len(body.labels.summary_rows) + rows.blanks.n_skipped
+        if found != n_genes:
             raise UserError(
                 f"{url}: line 2 promises {n_genes:,} rows, but there are {found:,}. "
                 "Correct line 2; if the file is truncated, download it again."
@@ -58,9 +66,17 @@ def open_gct(url: str, lines: Iterator[Line], style: NumberStyle | None) -> Sour
     return Source(body.labels, write)
 
 
+def _id_column(rows: list[list[str]]) -> int:
+    """The first, unless it only numbers the rows and some annotation tells them apart."""
+    ids, *annotation = list(zip(*rows, strict=False)) or [()]
+    if len(ids) < 3 or not is_row_numbers(ids):
+        return 0
+    return next((at for at, column in enumerate(annotation, 1) if is_varied(column)), 0)
+
+
 def read_cls(url: str) -> list[str]:
     """The class of each sample, in the order of the matrix's columns."""
-    lines = [line.strip() for _, line in text.read_lines(url)]
+    lines = [line.strip() for _, line in text.read_whole(url, "a CLS file", MAX_SAMPLES)]
     sizes = re.fullmatch(r"([0-9]{1,9})\s+([0-9]{1,9})\s+1", lines[0])
     if sizes is None or len(lines) < 3 or not lines[1].startswith("#"):
         raise UserError(

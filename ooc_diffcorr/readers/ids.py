@@ -1,57 +1,59 @@
-"""Making gene ids distinct, and checking that no id is missing."""
+"""Ids: making them distinct, and finding one as people spell it elsewhere."""
 
 import re
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 
-from ooc_diffcorr.errors import UserError, listing
-from ooc_diffcorr.readers.conversions import Conversion, Converter
-from ooc_diffcorr.readers.source import Labels
-
-DUPLICATES = ("keep", "mean", "sum", "max-mean")
-_KEPT = "Repeated gene ids were made distinct"
-_DATE = re.compile(r"^(?:\d\d?-(?:Mar|Sep|Oct|Dec|Feb|Nov|Apr)|\d{4}-\d\d-\d\d.*)$", re.M)
-
-
-def check_ids(labels: Labels, name: str) -> None:
-    for ids, what in ((labels.genes, "gene"), (labels.samples, "sample")):
-        if "" in ids:
-            raise UserError(
-                f"{name}: {what} number {ids.index('') + 1} has no id. Give it one, or delete it."
-            )
-    if repeated := _repeated(labels.samples):
-        raise UserError(
-            f"{name} repeats the sample id {listing(repeated)}. Give each sample its own id."
-        )
+# What counting programs add to a sample's name.
+_PROGRAM_ENDING = re.compile(
+    r"[._]?(ReadsPerGene\.out|rna_seq\.augmented_star_gene_counts|(genes|isoforms)\.results"
+    r"|quant(\.genes)?\.sf|abundance|featureCounts)$"
+)
+_ENDINGS = {"gz", "txt", "tsv", "csv", "tab", "count", "counts", "htseq", "bam", "sam", "cel", "sf"}
 
 
-def date_notes(genes: list[str]) -> list[str]:
-    dates = _DATE.findall("\n".join(gene for gene in genes if "-" in gene))
-    if not dates:
-        return []
-    return [f"Gene ids that look like symbols a spreadsheet turned into dates: {listing(dates)}."]
+def stem(path: str) -> str:
+    """A file's name without its folder and its usual endings."""
+    name = path.replace("\\", "/").rpartition("/")[2]
+    while not (found := _PROGRAM_ENDING.search(name)):
+        start, dot, ending = name.rpartition(".")
+        if not dot or ending.lower() not in _ENDINGS:
+            return name
+        name = start
+    return name[: found.start()]
 
 
-def without_repeats(found: Conversion, duplicates: str, converter: Converter) -> Conversion:
-    labels = found.labels
-    if duplicates == "keep":
-        if not (repeated := _repeated(labels.genes)):
-            return found
-        note = f"{_KEPT} with .1, .2 and so on ({len(repeated):,}): {listing(repeated)}."
-        distinct = distinct_ids(labels.genes)
-        labels = replace(labels, genes=distinct, symbols=labels.genes, notes=[*labels.notes, note])
-        return replace(found, labels=labels)
-    if not (repeated := _repeated(labels.symbols or labels.genes)):
+class IdFinder:
+    """Finds the position of an id: as it is, or else by its file name or in another case."""
+
+    def __init__(self, ids: Sequence[str]) -> None:
+        self._exact = {name: at for at, name in enumerate(ids)}
+        keys = [_alias(name) for name in ids]
+        counts = Counter(keys)
+        self._aliases = {key: at for at, key in enumerate(keys) if key and counts[key] == 1}
+
+    def find(self, fields: Sequence[str]) -> list[int]:
+        """-1 where there is none. An id that is matched exactly is closed to aliases."""
+        found = [self._exact.get(field, -1) for field in fields]
+        taken = set(found)
+        for row in (row for row, at in enumerate(found) if at < 0):
+            at = self._aliases.get(_alias(fields[row]), -1)
+            found[row] = -1 if at in taken else at
         return found
-    notes = [note for note in labels.notes if not note.startswith(_KEPT)]
-    notes.append(
-        f"Repeated gene ids were collapsed by {duplicates} ({len(repeated):,}): "
-        f"{listing(repeated)}."
-    )
-    return converter.collapsed(replace(found, labels=replace(labels, notes=notes)), duplicates)
+
+    def counts(self, columns: Sequence[Collection[str]]) -> list[int]:
+        """How many of the ids each column has."""
+        exact = [len(self._exact.keys() & set(column)) for column in columns]
+        if len(self._exact) in exact:
+            return exact  # aliases are slow, and could not do better
+        return [len(set(self.find(list(set(column)))) - {-1}) for column in columns]
 
 
-def _repeated(ids: list[str]) -> list[str]:
+def _alias(name: str) -> str:
+    return (stem(name) if "." in name else name).casefold()
+
+
+def repeated_ids(ids: list[str]) -> list[str]:
     if len(set(ids)) == len(ids):
         return []
     return [name for name, count in Counter(ids).items() if count > 1]

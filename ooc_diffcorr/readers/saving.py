@@ -1,6 +1,5 @@
 """Putting a finished store where the user asked for it, without harming what is there."""
 
-import posixpath
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -18,10 +17,12 @@ from ooc_diffcorr.matrix.store_writer import write_labels
 
 def check_target(url: str) -> None:
     """Only nothing, an empty folder or a store with no other file in it may be replaced."""
+    if files.is_web(url):
+        raise UserError(f"{url} cannot be written to. Give a folder, or a URL such as s3://...")
     fs, path = files.filesystem(url)
     if not fs.exists(path):
         return
-    names = _names(url)
+    names = files.names_under(url)
     is_ours = read_record(url) is not None and all(map(layout.OWN_FILE.fullmatch, names))
     if not fs.isdir(path) or (names and not is_ours):
         raise UserError(
@@ -33,10 +34,13 @@ def check_target(url: str) -> None:
 @contextmanager
 def scratch_beside(url: str) -> Iterator[str]:
     """A local folder for work in progress, on the same disk as `url` if that is local."""
-    local = files.is_local(url)
-    folder = files.partial_name(str(Path(url).resolve())) if local else tempfile.mkdtemp()
-    if local:
-        files.remove_leftovers(str(Path(folder).parent), [Path(url).resolve().name])
+    if files.is_local(url):
+        real = Path(url).resolve().as_posix()
+        parent, name = files.split(real)
+        files.remove_leftovers(parent, [name])
+        folder = files.partial_name(real)
+    else:
+        folder = files.absolute(tempfile.mkdtemp())
     try:
         yield folder
     finally:
@@ -46,7 +50,7 @@ def scratch_beside(url: str) -> Iterator[str]:
 def save(store: Store, labels: dict[str, Any], scratch: str, target: str) -> Store:
     if not store.url.startswith(f"{scratch}/"):
         store.verify()
-        _copy_arrays(store.url, f"{scratch}/copy")
+        _copy_arrays(store, f"{scratch}/copy")
         store = replace(store, url=f"{scratch}/copy")
     store = write_labels(store, labels)
     check_target(target)
@@ -58,6 +62,9 @@ def save(store: Store, labels: dict[str, Any], scratch: str, target: str) -> Sto
 
 
 def _swap_in(built: Path, target: Path, aside: Path) -> None:
+    if target == Path.cwd().resolve():
+        _swap_content(built, target, aside)
+        return
     if target.exists():
         target.rename(aside)
     try:
@@ -68,25 +75,38 @@ def _swap_in(built: Path, target: Path, aside: Path) -> None:
         raise
 
 
+def _swap_content(built: Path, target: Path, aside: Path) -> None:
+    """Renaming the current folder would leave the user's shell in one that no longer exists."""
+    aside.mkdir()
+    # The record goes first and comes last, so that a mixture never looks whole.
+    old = sorted(target.iterdir(), key=lambda part: part.name != layout.RECORD)
+    new = sorted(built.iterdir(), key=lambda part: part.name == layout.RECORD)
+    moves = [(part, aside / part.name) for part in old] + [
+        (part, target / part.name) for part in new
+    ]
+    done = []
+    try:
+        for source, place in moves:
+            shutil.move(source, place)
+            done.append((source, place))
+    except BaseException:
+        for source, place in reversed(done):
+            shutil.move(place, source)
+        raise
+
+
 def _upload(store: Store, labels: dict[str, Any], target: str) -> None:
     # An object store cannot rename. This record says "ours, unfinished" until it is replaced.
     unfinished = {layout.RECORD_KEY: {"format_version": layout.FORMAT_VERSION}}
     files.write_bytes(f"{target}/{layout.RECORD}", layout.group_document(unfinished))
     fs, path = files.filesystem(target)
-    for name in set(_names(target)) - set(_names(store.url)):
+    for name in set(files.names_under(target)) - set(files.names_under(store.url)):
         fs.rm_file(f"{path}/{name}")
-    _copy_arrays(store.url, target)
+    _copy_arrays(store, target)
     write_labels(replace(store, url=target), labels)
 
 
-def _copy_arrays(source: str, target: str) -> None:
-    fs, path = files.filesystem(source)
-    for name in _names(source):
-        if layout.OWN_FILE.fullmatch(name) and name not in (layout.RECORD, layout.LABELS):
-            files.write_bytes(f"{target}/{name}", fs.cat_file(f"{path}/{name}"))
-
-
-def _names(url: str) -> list[str]:
-    fs, path = files.filesystem(url)
-    path = str(Path(path).resolve()) if files.is_local(url) else path
-    return [posixpath.relpath(name, path) for name in fs.find(path)]
+def _copy_arrays(store: Store, target: str) -> None:
+    fs, path = files.filesystem(store.url)
+    for name in store.array_files():
+        files.write_bytes(f"{target}/{name}", files.read_bytes(fs, files.join(path, name)))

@@ -1,54 +1,72 @@
-"""From a file to numbered lines, and from lines to cells."""
+"""From a file to numbered lines, and from lines to fields."""
 
 import csv
 import io
-import lzma
-import posixpath
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
-from typing import IO, Any
+from typing import IO
 
 import chardet
 
 from ooc_diffcorr import files
 from ooc_diffcorr.errors import UserError
-from ooc_diffcorr.readers.source import as_text
+from ooc_diffcorr.matrix.store_format import MAX_SAMPLES
+from ooc_diffcorr.readers import fetching, workbooks
+from ooc_diffcorr.readers.foreign import refuse_foreign
 
 Line = tuple[int, str]
 
+MAX_LINE = 25 * MAX_SAMPLES  # characters: every sample's number may have all its digits
+MAX_WHOLE_BYTES = 1_000_000_000
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SNIFF_BYTES = 1 << 20
 _HEAD_CHARACTERS = 1 << 20
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _BLANK = ' \t,;"\xa0\x1a'
-
-
-def is_workbook(url: str) -> bool:
-    return url.lower().endswith(_WORKBOOKS)
 
 
 @contextmanager
 def open_binary(url: str) -> Iterator[IO[bytes]]:
     """A file's bytes, unpacked if its name says that it is compressed."""
-    fs, path = files.filesystem(url)
     try:
-        with fs.open(path, "rb", compression="infer") as stream:
-            yield stream
+        with fetching.rereadable(url) as place:
+            fs, path = files.filesystem(place)
+            is_zip = files.has_ending(place, ".zip")
+            with _only_member(place) if is_zip else fs.open(path, compression="infer") as stream:
+                yield stream
     except FileNotFoundError:
         raise UserError(f"There is no file {url}. Check the path.") from None
     except IsADirectoryError:
         raise UserError(f"{url} is a folder. Give a file.") from None
+    except (OSError, *files.UNPACKING_ERRORS) as error:
+        if getattr(error, "errno", None):
+            raise
+        raise UserError(
+            f"{url} is truncated or not compressed as its name says ({error}). Download it again."
+        ) from error
 
 
-def read_lines(url: str, sheet: str | None = None, decimal: str = ".") -> Iterator[Line]:
+@contextmanager
+def _only_member(url: str) -> Iterator[IO[bytes]]:
+    with fetching.open_zip(url) as archive:
+        if len(members := fetching.members(archive)) != 1:
+            raise UserError(f"{url} holds {len(members):,} files. Unpack it, and give one.")
+        with archive.open(members[0]) as stream:
+            yield stream
+
+
+def read_lines(
+    url: str, sheet: str | None = None, decimal: str = ".", is_matrix: bool = False
+) -> Iterator[Line]:
     """The lines that hold something, with their numbers. A workbook reads as tab-separated."""
-    lines = _workbook_lines(url, sheet, decimal) if is_workbook(url) else _text_lines(url)
-    empty = True
+    refuse_foreign(url)
+    is_workbook, empty = workbooks.is_workbook(url), True
+    lines = _workbook_lines(url, sheet, decimal, is_matrix) if is_workbook else _text_lines(url)
     for number, line in enumerate(lines, 1):
+        if len(line) > MAX_SAMPLES:
+            _check_long_line(line, f"{url}, line {number}")
         if line[0] not in _BLANK + "\n" or line.strip(_BLANK + "\n"):
             empty = False
             yield number, line.removesuffix("\n")
@@ -56,9 +74,45 @@ def read_lines(url: str, sheet: str | None = None, decimal: str = ".") -> Iterat
         raise UserError(f"{url} is empty. Download or export it again.")
 
 
+def _check_long_line(line: str, place: str) -> None:
+    if len(line) > MAX_LINE or max(map(line.count, "\t,;| ")) > 2 * MAX_SAMPLES:
+        raise UserError(
+            f"{place} is too long: the limit is {MAX_SAMPLES:,} samples, in {MAX_LINE:,} "
+            "characters. Check the file's line ends, or keep fewer samples."
+        )
+
+
+def read_whole(url: str, what: str, most_lines: int, most_fields: int | None = None) -> list[Line]:
+    """All lines of a file that is held in memory. It is measured first, which takes none."""
+    refuse_foreign(url)
+    with fetching.rereadable(url) as place:
+        if not workbooks.is_workbook(place):
+            _check_whole(place, what, most_lines, most_fields or MAX_WHOLE_BYTES)
+        return list(read_lines(place))
+
+
+def _check_whole(url: str, what: str, most_lines: int, most_fields: int) -> None:
+    size, seen = 0, Counter[bytes]()
+    with open_binary(url) as stream:
+        while piece := stream.read(1 << 22):
+            size += len(piece)
+            seen.update({mark: piece.count(mark) for mark in (b"\n", b"\r", b"\t", b",", b";")})
+            n_lines = max(seen[b"\n"], seen[b"\r"])
+            for count, limit, unit in (
+                (n_lines, most_lines, "lines"),
+                (n_lines + max(seen[b"\t"], seen[b","], seen[b";"]), most_fields, "fields"),
+                (size, MAX_WHOLE_BYTES, "bytes"),
+            ):
+                if count > limit:
+                    raise UserError(
+                        f"{url} is too large for {what}: the limit is {limit:,} {unit}. "
+                        "Check that it is the right file, or keep only what is needed."
+                    )
+
+
 def _text_lines(url: str) -> Iterator[str]:
-    try:
-        with open_binary(url) as stream:
+    with fetching.rereadable(url) as place:
+        with open_binary(place) as stream:
             encoding = chardet.detect(
                 stream.read(_SNIFF_BYTES),
                 max_bytes=_SNIFF_BYTES,
@@ -67,58 +121,21 @@ def _text_lines(url: str) -> Iterator[str]:
             )["encoding"]
         if encoding is None:
             raise UserError(
-                f"{url} is not text, and its name does not end in .gz, .xlsx, .parquet or .h5ad. "
-                "Give it its usual ending, or export it as TSV."
+                f"{url} is not text. If it is compressed, a workbook, Parquet or HDF5, its name "
+                "must end as usual, as in .gz or .xlsx. Otherwise export it as TSV."
             )
         # Beyond a start in plain ASCII, only UTF-8 can be read without a silent mistake.
         encoding = "utf-8" if encoding == "ascii" else encoding
-        with open_binary(url) as stream, io.TextIOWrapper(stream, encoding) as lines:
-            yield from lines
-    except UnicodeError as error:
-        raise UserError(f"{url} is not valid text ({error}). Save it as UTF-8.") from error
-    except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        if getattr(error, "errno", None):
-            raise
-        raise UserError(
-            f"{url} is truncated or not compressed as its name says ({error}). Download it again."
-        ) from error
+        try:
+            with open_binary(place) as stream, io.TextIOWrapper(stream, encoding) as lines:
+                yield from iter(partial(lines.readline, MAX_LINE + 1), "")
+        except UnicodeError as error:
+            raise UserError(f"{url} is not valid text ({error}). Save it as UTF-8.") from error
 
 
-def _workbook_lines(url: str, sheet: str | None, decimal: str) -> Iterator[str]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with open_binary(url) as stream:
-            book = CalamineWorkbook.from_filelike(stream)
-        names = book.sheet_names
-        if sheet is not None and sheet not in names:
-            raise UserError(f"{url} has no sheet {sheet!r}. Choose `layer` from {names}.")
-        chosen = [sheet] if sheet else names
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in chosen)
-        filled = [found for found in sheets if found.height]
-        # A sheet of notes has one column or one row.
-        filled = [found for found in filled if min(found.height, found.width) > 1] or filled[:1]
-    except CalamineError as error:
-        raise UserError(f"{url} is not a whole workbook ({error}). Save it again.") from error
-    if len(filled) > 1:
-        raise UserError(
-            f"{url} has several sheets: {[found.name for found in filled]}. "
-            "Choose the matrix with `layer`; save a sample sheet in a file of its own."
-        )
-    for row in _sheet_rows(filled[0]) if filled else ():
-        cells = [as_text(c).replace(".", decimal) if type(c) is float else as_text(c) for c in row]
-        line = io.StringIO()
-        csv.writer(line, delimiter="\t", lineterminator="\n").writerow(cells)
-        yield line.getvalue()
-
-
-def _sheet_rows(sheet: Any) -> list[list[Any]]:
-    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    # A class merged down a column applies to each of its rows.
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1] if left == right else ():
-            row[left : left + 1] = rows[top][left : left + 1]
-    return rows
+def _workbook_lines(url: str, sheet: str | None, decimal: str, is_matrix: bool) -> Iterator[str]:
+    with open_binary(url) as stream:
+        yield from workbooks.sheet_lines(stream, url, sheet, decimal, is_matrix)
 
 
 def peek(lines: Iterator[Line], count: int = 200) -> tuple[list[Line], Iterator[Line]]:
@@ -132,11 +149,15 @@ def peek(lines: Iterator[Line], count: int = 200) -> tuple[list[Line], Iterator[
     return head, chain(head, lines)
 
 
+def separator_of(url: str, head: list[Line]) -> str:
+    return "\t" if workbooks.is_workbook(url) else find_separator(head)
+
+
 def find_separator(head: list[Line]) -> str:
-    """The separator that cuts the most lines into the same number of cells."""
+    """The separator that cuts the most lines into the same number of fields."""
     body = [line for _, line in head if not line.startswith("#")]
     scores = {}
-    # Commas and spaces also turn up inside cells, so they need more agreement than tabs do.
+    # Commas and spaces also turn up inside fields, so they need more agreement than tabs do.
     for separator, weight in (("\t", 2), (";", 1), (",", 1), ("|", 0.9), (" ", 0.45)):
         widths = Counter(len(split(line, separator)) for line in body if separator in line)
         del widths[1]
@@ -145,19 +166,19 @@ def find_separator(head: list[Line]) -> str:
 
 
 def split(line: str, separator: str) -> list[str]:
-    """A line's cells, without quotes or surrounding spaces."""
+    """A line's fields, without quotes or surrounding spaces."""
     if '"' not in line:
-        cells = line.split() if separator == " " and "\t" not in line else line.split(separator)
+        fields = line.split() if separator == " " and "\t" not in line else line.split(separator)
     else:
         try:
-            cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
-        except csv.Error:  # a cell too long for the csv module
-            cells = [cell.strip('"') for cell in line.split(separator)]
-    return [cell.strip() for cell in cells]
+            fields = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+        except csv.Error:  # a field too long for the csv module
+            fields = [field.strip('"') for field in line.split(separator)]
+    return [field.strip() for field in fields]
 
 
 def records(lines: Iterator[Line], separator: str, url: str) -> Iterator[Line]:
-    """The same lines, joined where a quoted cell has a line break in it."""
+    """The same lines, joined where a quoted field has a line break in it."""
     for number, line in lines:
         if '"' in line and line.count('"') % 2 and not line.startswith("#"):
             line = _joined(line, lines, separator, f"{url}, line {number}")
@@ -181,12 +202,3 @@ def _joined(first: str, lines: Iterator[Line], separator: str, place: str) -> st
                 "if the file is truncated, download it again."
             ) from None
     return " ".join(taken)
-
-
-def stem(path: str) -> str:
-    """A file's name without its folder and its usual endings."""
-    name = posixpath.basename(path.replace("\\", "/"))
-    endings = {"gz", "txt", "tsv", "csv", "tab", "count", "counts", "htseq", "bam", "sam", "cel"}
-    while "." in name and name.rpartition(".")[2].lower() in endings:
-        name = name.rpartition(".")[0]
-    return name

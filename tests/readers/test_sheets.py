@@ -35,9 +35,9 @@ def test_encodings(encoding, frame, save):
 def test_samples_on_one_side_only_are_counted(frame, save):
     data = odc.read(frame, save("sample,class\nS3,None\nS4,NA\nS5,\nS9,b\n", "sheet.csv"))
     assert data.samples["class"].dropna().to_dict() == {"S3": "None"}
-    assert "(1): 'S9'" in data.notes[0] and "(2): '007', 'NA'" in data.notes[1]
+    assert "(2): '007', 'NA'" in data.notes[0] and "(1): 'S9'" in data.notes[1]
     assert odc.read(data) is data
-    assert odc.read(data, pd.Series(CLASSES, frame.columns)).notes == ()
+    assert odc.read(data, pd.Series(list("abb"), frame.columns[2:])).notes == data.notes[:1]
 
 
 def test_a_class_merged_down_a_workbook_column(frame):

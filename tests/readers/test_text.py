@@ -67,8 +67,8 @@ def test_gzip_workbook_and_parquet(frame, save, assert_holds):
         odc.read("m.xlsx")
 
 
-def test_many_slabs_are_parsed_exactly_and_faults_keep_their_line(save, assert_holds, monkeypatch):
-    monkeypatch.setattr(delimited, "_SLAB_CHARACTERS", 5000)
+def test_many_pieces_are_parsed_exactly_and_faults_keep_their_line(save, assert_holds, monkeypatch):
+    monkeypatch.setattr(delimited, "_PIECE_CHARACTERS", 5000)
     rng = np.random.default_rng(1)
     values = rng.normal(size=(1100, 3)) * 10.0 ** rng.integers(-200, 200, (1100, 3))
     frame = pd.DataFrame(values, [f"g{at}" for at in range(1100)], list("abc"))
@@ -99,9 +99,8 @@ BAD = {
     GOOD + "j,7,high\n": r"line 5, column 'b': 'high' is not a number",
     GOOD + 'j,7,"1,5"\n': "line 5.*decimal mark",
     GOOD + "j,7,-Inf\n": "'j' in 'b' is infinite",
-    GOOD + "j,7": "line 5.*2 cells",
-    GOOD + "j,7,8,9\n": "line 5.*4 cells",
-    GOOD + ",7,8\n": "line 5: the gene id is missing",
+    GOOD + "j,7": "line 5.*2 fields",
+    GOOD + "j,7,8,9\n": "line 5.*4 fields",
     GOOD + '"j,7,8\nk,1,2\n': "line 5: a quote",
     GOOD.replace("a,b", "a,a"): "repeats the sample id 'a'",
     GOOD.replace("a,b", ",b"): "column 2 has numbers but no sample id",

@@ -16,10 +16,10 @@ from ooc_diffcorr.matrix.store import Store
 from ooc_diffcorr.matrix.store_writer import StoreWriter
 
 
-def written(values, name="store", slab=100):
+def written(values, name="store", piece=100):
     with StoreWriter(str(Path(name).absolute())) as writer:
-        slabs = (values[at : at + slab] for at in range(0, len(values), slab))
-        writer.write_genes(slabs, values.shape[1], values.dtype)
+        pieces = (values[at : at + piece] for at in range(0, len(values), piece))
+        writer.write_genes(pieces, values.shape[1], values.dtype)
         return writer.finish({})
 
 
@@ -32,14 +32,14 @@ def random_values(shape, seed=0, gaps=0.05):
 def small_chunks(monkeypatch):
     monkeypatch.setattr(store_format, "_MAX_BAND", 8)
     monkeypatch.setattr(store_format, "_MAX_WIDTH", 10)
-    monkeypatch.setattr(store_writer, "SLAB_BYTES", 1500)
+    monkeypatch.setattr(store_writer, "PIECE_BYTES", 1500)
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_any_selection_equals_numpy(seed, small_chunks):
     rng = np.random.default_rng(seed)
     values = random_values(rng.integers(1, 40, 2), seed).astype(rng.choice(["f4", "f8"]))
-    store = written(values, slab=int(rng.integers(1, 20)))
+    store = written(values, piece=int(rng.integers(1, 20)))
     genes = np.flatnonzero(rng.random(len(values)) < 0.6)
     samples = rng.integers(0, values.shape[1], rng.integers(0, 30))
     np.testing.assert_array_equal(store.read(genes), values[genes], strict=True)
@@ -51,7 +51,7 @@ def test_any_selection_equals_numpy(seed, small_chunks):
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 @pytest.mark.parametrize("rate", [0.2, 9])
-def test_sample_slabs_give_the_store_that_gene_slabs_give(form, rate, small_chunks):
+def test_sample_pieces_give_the_store_that_gene_pieces_give(form, rate, small_chunks):
     values = np.random.default_rng(0).poisson(rate, (37, 25)).astype(float)
     with StoreWriter(str(Path("cells").absolute())) as writer:
         writer.write_samples(form(values.T), float, sparse=form is not np.asarray)
