@@ -11,7 +11,9 @@ class ReadOptions(TypedDict, total=False):
     layer: Annotated[
         str | None,
         Option(
-            "AnnData layer to read instead of X ('raw' for raw.X), or sheet of a workbook.",
+            "Layer of AnnData or loom ('X', or 'raw' for raw.X), sheet of a workbook, or column of "
+            "per-sample files.",
+            otherwise="the counts, if there are any",
             metavar="NAME",
         ),
     ]
@@ -34,6 +36,18 @@ class ReadOptions(TypedDict, total=False):
     sample_ids: Annotated[
         Iterable[str | int] | None,
         Option("The ids of a bare array's samples.", python_only=True, changes_numbers=False),
+    ]
+
+
+class ConvertOptions(ReadOptions, total=False):
+    # An analysis decides this from its transform.
+    prefer_counts: Annotated[
+        bool,
+        Option(
+            "Without `layer`, read the counts of AnnData or loom if its X is normalised.",
+            True,
+            python_only=True,
+        ),
     ]
 
 

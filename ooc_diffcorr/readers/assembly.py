@@ -1,9 +1,10 @@
 """From an input and its sample sheet to a Dataset: convert, turn, and match by id."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pandas as pd
 from ooc_diffcorr import files
 from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.dataset import Dataset
+from ooc_diffcorr.options.types import MatrixSource, SheetSource
 from ooc_diffcorr.readers import formats, matching, objects, repeats
 from ooc_diffcorr.readers.annotated import Layer
 from ooc_diffcorr.readers.conversions import Conversion, Converter
@@ -19,26 +21,19 @@ from ooc_diffcorr.readers.guide import Guide
 from ooc_diffcorr.readers.sheets import Grid, Sheet, open_sheet
 from ooc_diffcorr.readers.source import GENES_IN_ROWS, SAMPLES_IN_ROWS, Labels
 
-
-@dataclass(frozen=True)
-class Reading:
-    """The keywords of `read` that say how an input is understood."""
-
-    layer: str | None = None
-    orientation: str | None = None
-    duplicates: str = "keep"
-    decimal: str | None = None
-    gene_ids: Iterable[object] | None = None
-    sample_ids: Iterable[object] | None = None
-    prefer_counts: bool = True
+Reading = Mapping[str, Any]  # a value for each of ConvertOptions
 
 
 def assemble(
-    source: object, samples: object, converter: Converter, reading: Reading, keep_all: bool = False
+    source: MatrixSource,
+    samples: SheetSource | None,
+    converter: Converter,
+    reading: Reading,
+    keep_all: bool = False,
 ) -> Dataset:
     """With `keep_all`, a table's unlisted samples are kept too, if they can be read."""
     sheet = None if samples is None else open_sheet(samples)
-    guide = Guide(orientation=reading.orientation)
+    guide = Guide(orientation=reading["orientation"])
     if sheet is not None:
         ids = Guide.possible_ids(list(zip(sheet.names, sheet.columns, strict=False)))
         guide = replace(guide, id_sets=ids, column_names=frozenset(sheet.names))
@@ -53,7 +48,7 @@ def assemble(
 
 
 @contextmanager
-def _located(source: object) -> Iterator[object]:
+def _located(source: MatrixSource) -> Iterator[MatrixSource]:
     if isinstance(source, str | os.PathLike):
         with formats.located(files.absolute(source)) as url:
             yield url
@@ -63,7 +58,7 @@ def _located(source: object) -> Iterator[object]:
 
 @dataclass(frozen=True)
 class _Job:
-    source: object
+    source: MatrixSource
     sheet: Sheet | Grid | None
     converter: Converter
     reading: Reading
@@ -73,7 +68,7 @@ class _Job:
         skipped = first.labels.skipped
         found = self.converter.transposed(first) if turn else first
         repeats.check_ids(found.labels, self.converter.name)
-        found = repeats.without_repeats(found, self.reading.duplicates, self.converter)
+        found = repeats.without_repeats(found, self.reading["duplicates"], self.converter)
         if isinstance(self.source, Dataset) and self.sheet is None and found is first:
             return _aligned(self.source)
         labels = found.labels
@@ -102,11 +97,11 @@ class _Job:
 
     def _convert(self, guide: Guide) -> tuple[Conversion, bool]:
         """The input as it lies, and whether it has to be turned."""
-        found, wanted = self._open(guide), self.reading.orientation
+        found, wanted = self._open(guide), self.reading["orientation"]
         lies = found.labels.lies
         if wanted is not None:
             return found, wanted != (lies or GENES_IN_ROWS)
-        if lies is not None or self.sheet is None or self.reading.sample_ids is not None:
+        if lies is not None or self.sheet is None or self.reading["sample_ids"] is not None:
             return found, False
         turn = matching.samples_are_rows(self.sheet, found.labels, self.converter.name)
         wanted = SAMPLES_IN_ROWS if turn else GENES_IN_ROWS
@@ -117,8 +112,10 @@ class _Job:
     def _open(self, guide: Guide) -> Conversion:
         source, reading = self.source, self.reading
         converter = replace(self.converter, orientation=guide.orientation)
-        request = Request(Layer(reading.layer, reading.prefer_counts), reading.decimal, guide)
-        has_ids = reading.gene_ids is not None or reading.sample_ids is not None
+        request = Request(
+            Layer(reading["layer"], reading["prefer_counts"]), reading["decimal"], guide
+        )
+        has_ids = reading["gene_ids"] is not None or reading["sample_ids"] is not None
         if has_ids and not objects.is_array(source):
             raise UserError(
                 f"{converter.name} has its own ids. Leave out `gene_ids` and `sample_ids`."
@@ -128,8 +125,8 @@ class _Job:
             return Conversion(source.store, labels_of(source))
         if isinstance(source, str):
             return formats.from_location(source, converter, request)
-        ids = reading.gene_ids, reading.sample_ids
-        rows, columns = ids[::-1] if reading.orientation == SAMPLES_IN_ROWS else ids
+        ids = reading["gene_ids"], reading["sample_ids"]
+        rows, columns = ids[::-1] if reading["orientation"] == SAMPLES_IN_ROWS else ids
         return objects.from_memory(source, converter, request, rows, columns)
 
     def _own_table(self, labels: Labels, turned: bool) -> tuple[pd.DataFrame, list[str]]:

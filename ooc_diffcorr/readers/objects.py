@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeGuard
 import pandas as pd
 
 from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.options.types import MatrixSource
 from ooc_diffcorr.readers import annotated, arrays, frames
 from ooc_diffcorr.readers.arrays import Matrix
 from ooc_diffcorr.readers.conversions import Conversion, Converter
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def from_memory(
-    source: object,
+    source: MatrixSource,
     converter: Converter,
     request: Request,
     row_ids: Iterable[object] | None,

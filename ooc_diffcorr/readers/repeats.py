@@ -8,7 +8,6 @@ from ooc_diffcorr.readers.conversions import Conversion, Converter
 from ooc_diffcorr.readers.ids import distinct_ids, repeated_ids
 from ooc_diffcorr.readers.source import Labels
 
-DUPLICATES = ("keep", "mean", "sum", "max-mean")
 _KEPT = "Repeated gene ids were made distinct"
 _DATE = re.compile(r"^(?:\d\d?-(?:Mar|Sep|Oct|Dec|Feb|Nov|Apr)|\d{4}-\d\d-\d\d.*)$", re.M)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from ooc_diffcorr import files
 from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.store_format import MAX_SAMPLES
+from ooc_diffcorr.options.types import SheetSource
 from ooc_diffcorr.readers import text
 from ooc_diffcorr.readers.gct import read_cls
 from ooc_diffcorr.readers.ids import IdFinder
@@ -37,7 +38,7 @@ class Sheet:
         return self.names[at] in ("", "Unnamed: 0") and is_row_numbers(self.columns[at])
 
 
-def open_sheet(samples: files.Location | pd.DataFrame | pd.Series) -> "Sheet | Grid":
+def open_sheet(samples: SheetSource) -> "Sheet | Grid":
     if isinstance(samples, pd.Series):
         samples = samples.to_frame("class" if samples.name is None else samples.name)
     if isinstance(samples, pd.DataFrame):

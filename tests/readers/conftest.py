@@ -15,9 +15,15 @@ def frame():
 
 
 @pytest.fixture
+def counts():
+    values = np.random.default_rng(0).poisson(0.5, (7, 5))
+    return pd.DataFrame(values, [f"g{at}" for at in range(7)], [f"c{at}" for at in range(5)])
+
+
+@pytest.fixture
 def save():
     def write(content, name="matrix.txt", encoding="utf-8"):
-        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_bytes(content.encode(encoding) if isinstance(content, str) else content)
         return name
 

@@ -1,10 +1,12 @@
 """Real downloads, against pandas, SciPy and anndata told exactly how each is laid out."""
 
 import anndata
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import mmread
+from scipy.sparse import csc_array
 
 import ooc_diffcorr as odc
 
@@ -86,3 +88,11 @@ def test_sample_tables_and_refusals(shared):
         odc.read(folder / "GSE52778_series_matrix.txt")
     with pytest.raises(odc.UserError, match=r"'treated1fb'.*'untreated1'"):
         odc.read(folder / "pasilla_gene_counts.tsv", folder / "pasilla_sample_annotation.csv")
+
+
+def test_cell_ranger_h5(shared):
+    path = shared / "data/formats/10x_v3_filtered.h5"
+    with h5py.File(path) as root:
+        parts = [root["matrix"][name][:] for name in ("data", "indices", "indptr", "shape")]
+    expected = csc_array(tuple(parts[:3]), tuple(parts[3])).toarray()
+    np.testing.assert_array_equal(everything(odc.read(path)), expected)

@@ -14,12 +14,6 @@ from ooc_diffcorr.readers.entry import store_values
 pytestmark = pytest.mark.filterwarnings("ignore:.*[Zz]arr")
 
 
-@pytest.fixture
-def counts():
-    values = np.random.default_rng(0).poisson(0.5, (7, 5))
-    return pd.DataFrame(values, [f"g{at}" for at in range(7)], [f"c{at}" for at in range(5)])
-
-
 def test_frames(frame, assert_holds):
     before = frame.copy()
     lazy = dd.from_pandas(frame.reset_index(), npartitions=3)

@@ -7,7 +7,7 @@ import pytest
 
 import ooc_diffcorr as odc
 from ooc_diffcorr.readers import delimited
-from ooc_diffcorr.readers.lists import read_gene_list, read_pair_list
+from ooc_diffcorr.readers.lists import read_gene_list, read_pair_list, read_symbols
 
 
 def each_line(text, change):
@@ -155,3 +155,18 @@ def test_pair_lists(save):
     assert read_pair_list(pd.DataFrame([["A", "B"], ["C", 7]])) == read_pair_list(pairs) == pairs
     with pytest.raises(odc.UserError, match="line 3"):
         read_pair_list(save("A,B\nC,D\nE\n"))
+
+
+def test_symbols(save):
+    pairs = [("1", "A /// B"), ("2", None), ("3", "---"), ("4", "D"), ("4", "E")]
+    table = pd.DataFrame(pairs, columns=["probe", "symbol"])
+    forms = [table, table.set_index("probe"), table.set_index("probe")["symbol"], dict(pairs[:4])]
+    forms += [save(table.to_csv(), "r.csv"), save(table.to_csv(index=False, na_rep="NA"), "h.csv")]
+    for source in [*forms, save(table.to_csv(sep="\t", index=False, header=False))]:
+        assert read_symbols(source) == {"1": "A", "4": "D"}
+
+
+@pytest.mark.parametrize("read", [read_gene_list, read_pair_list, read_symbols])
+def test_what_is_no_list_is_refused(read):
+    with pytest.raises(odc.UserError, match="but got 7"):
+        read(7)
