@@ -128,7 +128,7 @@ def _named_columns(
         columns.pop()  # a separator ends every row
     if not filled(names[len(columns) :]):
         names = names[: len(columns)]
-    if len(names) == len(columns) - 1:
+    if len(names) == len(columns) - 1 and not _has_lost_a_separator(names, columns):
         names = ["", *names]  # R leaves out the corner
     if len(names) != len(columns):
         raise UserError(
@@ -136,6 +136,12 @@ def _named_columns(
             f"{len(body[-1][1])}. Give every column one name, and use one separator throughout."
         )
     return names, columns
+
+
+def _has_lost_a_separator(names: list[str], columns: Sequence[Sequence[str]]) -> bool:
+    """Whether a short header has its corner after all, so that its names would be shifted."""
+    has_corner = bool(names) and plain(names[0]) in ("gene", "sample", "probe", "idref")
+    return has_corner and not is_text(columns[1]) and not is_row_numbers(columns[0])
 
 
 def _without_row_numbers(

@@ -98,7 +98,7 @@ class NumberStyle:
             text = text.replace(other, "")
         if other not in text and _PLAIN.fullmatch(plain := text.replace(",", ".")):
             return float(plain)
-        remedy = "Correct it, write NA for a gap, or delete the column if it is not a sample"
+        remedy = "Correct it, write NA for a gap, or give a sample sheet that omits the column"
         if _DATE.fullmatch(field):
             remedy = "If a spreadsheet shows it as a date, type it again with the format General"
         elif other in text and looks_numeric(text):

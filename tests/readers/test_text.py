@@ -102,6 +102,7 @@ BAD = {
     GOOD + "j,7": "line 5.*2 fields",
     GOOD + "j,7,8,9\n": "line 5.*4 fields",
     GOOD + '"j,7,8\nk,1,2\n': "line 5: a quote",
+    GOOD.replace("a,b", "a b"): "the header has 2 fields",
     GOOD.replace("a,b", "a,a"): "repeats the sample id 'a'",
     GOOD.replace("a,b", ",b"): "column 2 has numbers but no sample id",
     GOOD.replace("gene,a,b\n", ""): "line 1 looks like data",
