@@ -160,7 +160,7 @@ def _id_column(
     """The first column, unless it only describes the genes and a later one is named as ids."""
     first = choices[0]
     name, fields = names[first], columns[first]
-    if is_id_name(name):
+    if is_id_name(name) or (may_name_ids(name) and not filled(fields)):
         return first
     describes = is_annotation_name(name) or not (is_varied(fields) or may_name_ids(name))
     if is_text(fields) and not describes:

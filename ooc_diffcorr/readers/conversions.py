@@ -116,7 +116,7 @@ class Converter:
                     f"{name} changed while it was being read. Try again once it is complete."
                 )
             if not labels.genes:
-                raise UserError(f"{name} has no data rows. Give a matrix of genes by samples.")
+                raise UserError(f"{name} has no data rows with an id. Give each gene one.")
             return Conversion(writer.finish(vars(labels)), labels)
 
 

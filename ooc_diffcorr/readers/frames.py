@@ -87,7 +87,8 @@ def _find_columns(frame: pd.DataFrame, guide: Guide) -> Columns:
     finding = guide.find(names, labels, lambda: labels)
     gene = finding.id_column
     if gene is None:
-        gene = _id_column(names, kinds, words) if only_numbered else _INDEX
+        has_no_ids = isinstance(frame.index, pd.RangeIndex)
+        gene = _id_column(names, kinds, words, has_no_ids) if only_numbered else _INDEX
     numeric = [
         at for at, name in enumerate(names) if at not in words and not is_annotation_name(name)
     ]
@@ -95,14 +96,16 @@ def _find_columns(frame: pd.DataFrame, guide: Guide) -> Columns:
     return Columns(names, gene, samples, finding.orientation)
 
 
-def _id_column(names: list[str], kinds: list[str], words: set[int]) -> int:
-    """For a table whose index only numbers its rows."""
-    named = [at for at, name in enumerate(names) if is_id_name(name) and (at < 2 or at in words)]
-    choices = [at for at in named if at < 2 and kinds[at] not in "biuf"]
+def _id_column(names: list[str], kinds: list[str], words: set[int], has_no_ids: bool) -> int:
+    """For a table with an unnamed index of integers, which may be ids or only number the rows."""
+    named = [at for at, name in enumerate(names[:2]) if is_id_name(name)]
+    choices = [at for at in named if kinds[at] not in "biuf"]
     choices += [at for at in named if kinds[at] in "iu"]
     if 0 in words and not is_annotation_name(names[0]):
         choices.append(0)
-    return next(iter(choices + [at for at in named if at in words]), _INDEX)
+    if has_no_ids:
+        choices += [at for at in sorted(words) if is_id_name(names[at])]
+    return choices[0] if choices else _INDEX
 
 
 def _numbers(column: pd.Series, ids: list[str], name: str) -> np.ndarray:

@@ -106,6 +106,12 @@ def test_blank_symbols_are_named_by_the_next_ids(matrix, assert_holds):
         assert "named by 'Entrez_Gene_Id' (1)" in data.notes[1] and "skipped (1)" in data.notes[2]
 
 
+def test_symbols_are_the_ids_however_many_of_the_first_are_blank(save):
+    rows = "".join(f",{at},1,2\n" for at in range(300))
+    data = odc.read(save(f"Hugo_Symbol,Entrez_Gene_Id,a,b\n{rows}TP53,7157,3,4\n"))
+    assert list(data.genes[-2:]) == ["299", "TP53"]
+
+
 def test_sample_ids_in_a_later_column_and_far_down(assert_holds):
     values = np.random.default_rng(0).normal(size=(300, 8)).round(3)
     models = [f"ACH-{at}" for at in range(300)]
