@@ -48,35 +48,32 @@ def absolute(location: Location) -> str:
 
 
 def split(url: str) -> tuple[str, str]:
-    """A location's folder and its name. The query of a web address stays with the folder."""
+    """A location's folder and its name."""
     if is_local(url):
         path = PurePath(url)
         return path.parent.as_posix(), path.name
-    place, query = _without_query(url)
-    folder, _, name = place.rstrip("/").rpartition("/")
-    return folder + query, name
+    start, inner, end = _around_path(url)
+    folder, _, name = inner.rstrip("/").rpartition("/")
+    return start + folder + end, name
 
 
 def join(folder: str, name: str) -> str:
     """The opposite of `split`. `name` may go through subfolders."""
     if is_local(folder):
         return PurePath(folder, name).as_posix()
-    place, query = _without_query(folder)
-    return f"{place.rstrip('/')}/{name}{query}"
+    start, inner, end = _around_path(folder)
+    return start + (f"{inner.rstrip('/')}/{name}" if inner else name) + end
 
 
-def name_of(url: str) -> str:
-    """The name of a file. In a chain such as zip://a.tsv::b.zip, that of the innermost."""
-    return split(url if is_local(url) or is_web(url) else url.partition("::")[0])[1]
+def _around_path(url: str) -> tuple[str, str, str]:
+    """A path may be followed by a query on the web, or by its archive as in zip://a::b.zip."""
+    scheme, slashes, rest = url.partition("://")
+    inner, mark, end = rest.partition("?" if is_web(url) else "::")
+    return scheme + slashes, inner, mark + end
 
 
 def has_ending(url: str, *endings: str) -> bool:
-    return name_of(url).lower().endswith(endings)
-
-
-def _without_query(url: str) -> tuple[str, str]:
-    place, mark, query = url.partition("?") if is_web(url) else (url, "", "")
-    return place, mark + query
+    return split(url)[1].lower().endswith(endings)
 
 
 def is_web(url: str) -> bool:

@@ -40,7 +40,7 @@ _FORMATS = {
 
 
 def refuse_foreign(url: str) -> None:
-    name = files.name_of(url)
+    name = files.split(url)[1]
     for endings, (what, remedy) in _FORMATS.items():
         if re.search(rf"\.({endings})(\.(gz|bz2|xz|zip))?$", name, re.I):
             raise UserError(f"{url} is {what}, which ooc-diffcorr does not read. {remedy}.")

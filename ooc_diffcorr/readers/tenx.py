@@ -24,7 +24,7 @@ _GENE = "Gene Expression"
 
 
 def is_matrix(url: str) -> bool:
-    return _MATRIX.fullmatch(files.name_of(url)) is not None
+    return _MATRIX.fullmatch(files.split(url)[1]) is not None
 
 
 def tenx_files(url: str, names: list[str], chosen: str | None = None) -> list[str]:

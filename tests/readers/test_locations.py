@@ -137,6 +137,9 @@ def test_windows_paths(monkeypatch):
 
 
 def test_addresses_are_split_and_joined_around_their_query():
+    assert files.split("zip://a.tsv::s3://bucket/b.zip") == ("zip://::s3://bucket/b.zip", "a.tsv")
+    assert files.join("zip://::b.zip", "a.tsv") == "zip://a.tsv::b.zip"
+    assert files.split("simplecache::s3://bucket/a.tsv") == ("simplecache::s3://bucket", "a.tsv")
     assert files.split("s3://bucket/a/b?.tsv") == ("s3://bucket/a", "b?.tsv")
     assert files.split("https://host/a/b.tsv?k=x/y") == ("https://host/a?k=x/y", "b.tsv")
     assert files.join("https://host/a?k=x/y", "b.tsv") == "https://host/a/b.tsv?k=x/y"
