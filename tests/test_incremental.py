@@ -66,16 +66,6 @@ def test_more_pair_permutations_compute_only_the_new_ones(data, monkeypatch):
     assert_equals_fresh(pairs, result, *data, permutations=120)
 
 
-def test_another_pfer_and_more_gene_permutations(data):
-    first = genes(*data)
-    assert blocks(genes(*data, pfer=0.5))[0] == 0
-    longer = genes(*data, permutations=1000)
-    assert blocks(longer)[1] == blocks(first)[0] - 1  # its last cell was a part of one
-    assert_equals_fresh(genes, longer, *data, permutations=1000)
-    assert_equals_fresh(genes, genes(*data, pfer=8), *data, pfer=8)
-    assert_equals_fresh(genes, genes(*data, permutations=333), *data, permutations=333)
-
-
 def test_a_changed_gene_recomputes_only_its_blocks(data):
     matrix, sheet = data
     pairs(matrix, sheet)

@@ -77,7 +77,7 @@ def estimate(analysis: Analysis, settings: ClusteringSettings) -> Estimate:
         pairs = estimate_pairs(analysis, plan)
         if settings.reselects:
             left = permutations_left(analysis, plan, top, stopping.runs(0, count))
-            n_products = analysis.gap_cost.n_sums * plan.n_pairs
+            n_products = analysis.gap_cost.slowdown * plan.n_pairs
             each_draw += seconds_for(n_products, plan.depth, slots)
     draws = f"{count:,}" if known else f"{count:,} to {most:,}"
     seconds = pairs.seconds + left * each_draw

@@ -30,10 +30,10 @@ def estimate(
     def seconds(n_permuted: int, n_permutations: int) -> float:
         # Each task also multiplies all samples once.
         shared = design.n_samples / min(max(n_permutations, 1), job.batch)
-        n_products = analysis.gap_cost.n_sums
+        slowdown = analysis.gap_cost.slowdown
         return (
-            seconds_for(sum(observed) * n_products, design.n_samples, slots)
-            + seconds_for(n_permuted * n_products, plan.depth + shared, slots)
+            seconds_for(sum(observed) * slowdown, design.n_samples, slots)
+            + seconds_for(n_permuted * slowdown, plan.depth + shared, slots)
             + prepared * 4e-9 / slots
         )
 

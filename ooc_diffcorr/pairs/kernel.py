@@ -10,7 +10,9 @@ from ooc_diffcorr.stats.associations import (
     Sums,
     associate_row,
     fisher_difference,
+    fisher_difference_with_gaps,
     two_rows,
+    two_rows_with_gaps,
     workspace,
 )
 from ooc_diffcorr.stats.compiled import compiled, lean
@@ -67,9 +69,14 @@ def count_tile(
                 if extreme and strongest.keep > 0:
                     _differences(row, factor, strengths[start:])
             else:
-                doubts[labelling] = associate_row(sums, number, i, z, counts, own)
-                row_strengths(z, counts, formula, running, strengths)
-                extreme = strongest.keep > 0 and _any_above(z, start, limit)
+                if not complete and len(free) == 2:
+                    row = sums, number, i, start
+                    doubt, extreme = _differences_with_gaps(row, formula, limit, strengths)
+                else:
+                    doubt = associate_row(sums, number, i, z, counts, own)
+                    row_strengths(z, counts, formula, running, strengths)
+                    extreme = strongest.keep > 0 and _any_above(z, start, limit)
+                doubts[labelling] = doubt
                 n_notes = count_strengths(strengths[start:], histogram, notes)
             first_place = (sums.row + i) * (sums.column + width) + sums.column + start
             inspect(notes, n_notes, first_place, histogram, strongest)
@@ -125,6 +132,29 @@ def _differences(row: tuple, factor: float, out: np.ndarray) -> None:
     rows = two_rows(row[0], row[1], row[2], row[3])
     for j in range(out.size):
         out[j] = fisher_difference(rows, j)[0] * rows[0].dtype.type(factor)
+
+
+@lean
+def _differences_with_gaps(
+    row: tuple, formula: Formula, limit: float, out: np.ndarray
+) -> tuple[bool, bool]:
+    """|D| of two classes in one loop. Says if float32 is in doubt, and if |z| may pass `limit`."""
+    rows = two_rows_with_gaps(row[0], row[1], row[2])
+    real, u64 = rows[0][0].dtype.type, np.uint64
+    spent_a, spent_b = real(formula.spent[0]), real(formula.spent[1])
+    precision, bound = real(formula.precision), real(1 - math.tanh(limit) ** 2)
+    own, doubt, extreme = on_stack(_RING, np.float32), False, False
+    for first in range(row[3], out.size, _RING):
+        size = min(_RING, out.size - first)
+        for k in range(size):
+            (difference, room), (n_a, n_b), flat = fisher_difference_with_gaps(rows, u64(first + k))
+            a, b = n_a - spent_a, n_b - spent_b
+            strength = difference * math.sqrt(precision * a * b / (a + b))
+            own[k] = strength if (a > 0) & (b > 0) else real(np.nan)
+            doubt, extreme = doubt | flat, extreme | (room < bound)
+        for k in range(size):
+            out[u64(first + k)] = own[k]
+    return doubt and rows[0][0].itemsize == 4, extreme
 
 
 @lean

@@ -112,17 +112,23 @@ def associate_row(
             _associate_complete(sums, labelling, group, i, xy, row)
         else:
             if direct:
-                for which in range(6):
-                    _copy(sums.cross[labelling, group, which, i], own[which])
-                size_x, size_y = own[XX], own[YY]
+                six = sizes = _six(sums.cross[labelling, group], i)
             else:
                 _remainder(sums, labelling, i, own)
-                size_x, size_y = sums.total[XX, i], sums.total[YY, i]
-            doubt |= _associate_with_gaps(sums.measure, own, size_x, size_y, row)
-            _copy(own[N], counts[group])
+                six, sizes = (
+                    (own[XY], own[X], own[Y], own[XX], own[YY], own[N]),
+                    _six(sums.total, i),
+                )
+            doubt |= _associate_with_gaps(sums.measure, six, sizes[XX], sizes[YY], row)
+            _copy(six[N], counts[group])
         if sums.measure == FISHER_Z:
             _to_fisher_z(row)
     return doubt and out.itemsize == 4
+
+
+@inlined
+def _six(tile: np.ndarray, i: int) -> tuple:
+    return tile[XY, i], tile[X, i], tile[Y, i], tile[XX, i], tile[YY, i], tile[N, i]
 
 
 @compiled
@@ -199,7 +205,13 @@ def _covariances(rows: tuple, j: int) -> tuple:
 @inlined
 def fisher_difference(rows: tuple, j: int) -> tuple:
     """|z - z'| by one logarithm, and (1 - r²)(1 - r'²), which is small if either r nears ±1."""
-    real, (a, b) = rows[0].dtype.type, _covariances(rows, j)
+    a, b = _covariances(rows, j)
+    return _fisher_difference(a, b)
+
+
+@inlined
+def _fisher_difference(a: Any, b: Any) -> tuple:
+    real = type(a)
     a, b, one = _clipped(a, real(R_CLIP)), _clipped(b, real(R_CLIP)), real(1)
     above, below = (one + a) * (one - b), (one - a) * (one + b)
     return abs(_half_log_ratio(above, below)), above * below
@@ -250,10 +262,10 @@ def squared_differences(sums: Sums, labelling: int, i: int, out: np.ndarray) -> 
 
 @lean
 def _associate_with_gaps(
-    measure: int, own: np.ndarray, size_x: np.ndarray, size_y: np.ndarray, out: np.ndarray
+    measure: int, six: tuple, size_x: np.ndarray, size_y: np.ndarray, out: np.ndarray
 ) -> bool:
     real = out.dtype.type
-    xy, x, y, xx, yy, n = own[XY], own[X], own[Y], own[XX], own[YY], own[N]
+    xy, x, y, xx, yy, n = six
     if measure > CORRELATION:
         for j in range(out.size):
             if measure == COVARIANCE:
@@ -263,20 +275,54 @@ def _associate_with_gaps(
                 value = _root(square / (n[j] - real(1)), real(0))
             out[j] = value if n[j] >= 2 else real(np.nan)
         return False
-    least = real(FRAGILE if out.itemsize == 4 else CONSTANT)
+    least, any_flat = real(FRAGILE if out.itemsize == 4 else CONSTANT), False
     for j in range(out.size):
-        share = real(1) / n[j]
-        sx, sy = xx[j] - x[j] * x[j] * share, yy[j] - y[j] * y[j] * share
-        r = (xy[j] - x[j] * y[j] * share) / math.sqrt(sx * sy)
-        r = r if (sx > least * size_x[j]) & (sy > least * size_y[j]) else real(np.inf)
-        out[j] = r if n[j] >= real(MIN_SAMPLES) else real(np.nan)
-    # Infinity marks a gene that is constant, or too nearly so to tell, on the shared samples.
-    n_flat = np.int32(0)
-    for j in range(out.size):
-        flat = out[j] == real(np.inf)
-        n_flat = np.int32(n_flat + flat)
-        out[j] = real(np.nan) if flat else out[j]
-    return bool(n_flat > 0)
+        out[j], flat = _shared_correlation(_at(six, j), least * size_x[j], least * size_y[j])
+        any_flat |= flat
+    return any_flat
+
+
+@inlined
+def _at(six: tuple, j: int) -> tuple:
+    return six[XY][j], six[X][j], six[Y][j], six[XX][j], six[YY][j], six[N][j]
+
+
+@inlined
+def _shared_correlation(pair: tuple, least_x: Any, least_y: Any) -> tuple:
+    """A pair's r from its six sums, and whether a gene is too nearly constant on them to tell."""
+    xy, x, y, xx, yy, n = pair
+    real = type(n)
+    share = real(1) / n
+    sx, sy = xx - x * x * share, yy - y * y * share
+    r = (xy - x * y * share) / math.sqrt(sx * sy)
+    enough, varies = n >= real(MIN_SAMPLES), (sx > least_x) & (sy > least_y)
+    return (r if enough & varies else real(np.nan)), enough & (not varies)
+
+
+@inlined
+def two_rows_with_gaps(sums: Sums, labelling: int, i: int) -> tuple:
+    """The six sums of row i in two groups. The second may be the total."""
+    direct = sums.cross.shape[1] == 2
+    second = _six(sums.cross[labelling, 1], i) if direct else _six(sums.total, i)
+    return _six(sums.cross[labelling, 0], i), second, sums.cross.dtype.type(not direct)
+
+
+@inlined
+def fisher_difference_with_gaps(rows: tuple, j: int) -> tuple:
+    """What `fisher_difference` gives; each group's count of samples; and whether a gene is flat."""
+    a, whole, taken = _at(rows[0], j), _at(rows[1], j), rows[2]
+    b = (
+        whole[XY] - taken * a[XY],
+        whole[X] - taken * a[X],
+        whole[Y] - taken * a[Y],
+        whole[XX] - taken * a[XX],
+        whole[YY] - taken * a[YY],
+        whole[N] - taken * a[N],
+    )
+    least = type(taken)(FRAGILE if rows[0][0].itemsize == 4 else CONSTANT)
+    r_a, flat_a = _shared_correlation(a, least * a[XX], least * a[YY])
+    r_b, flat_b = _shared_correlation(b, least * whole[XX], least * whole[YY])
+    return _fisher_difference(r_a, r_b), (a[N], b[N]), flat_a | flat_b
 
 
 @compiled

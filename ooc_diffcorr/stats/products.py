@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ooc_diffcorr.stats.associations import Sums, associate_tile
+from ooc_diffcorr.stats.gaps import Side, fill_shared_sums, sides_of
 from ooc_diffcorr.stats.moments import add_moments, fill_terms
 from ooc_diffcorr.stats.panel import Panel, aligned
 
@@ -26,11 +27,25 @@ _OPERANDS = ((0, 0), (0, 2), (2, 0), (1, 2), (2, 1), (2, 2))
 _Tile = tuple[slice, slice]
 
 
+class Factors(NamedTuple):
+    """What is multiplied for one group of some labellings."""
+
+    place: tuple[slice, int]  # those labellings, and the group
+    left: np.ndarray  # operand x sample x labelling x gene
+    right: np.ndarray  # operand x sample x gene
+    sides: tuple[Side, Side] | None  # where gaps are few, they stand in for five of the products
+
+
 class GapCost(NamedTuple):
     """What gaps multiply time and memory by."""
 
     copies: int  # of the values: as read, and as the three operands
-    n_sums: int  # products for each pair
+    n_sums: int  # for each pair
+
+    @property
+    def slowdown(self) -> float:
+        """With a few gaps. It doubles by the time that a quarter of the values are gaps."""
+        return min(self.n_sums, 3)
 
 
 def gap_cost(has_gaps: bool) -> GapCost:
@@ -99,7 +114,8 @@ class Products:
     def _tiles(self) -> list[_Tile]:
         # A streamed panel is dear to read, so one reading serves all of its rows.
         height, width = len(self.left), len(self.right)
-        step = height if self.left.streamed or height <= 1.5 * STRIPE else STRIPE
+        stripe = STRIPE // 2 if self._masked else STRIPE  # six sums fill the cache sooner
+        step = height if self.left.streamed or height <= 1.5 * STRIPE else stripe
         return [
             (slice(start, min(start + step, height)), slice(start * self.triangle, width))
             for start in range(0, height, step)
@@ -153,14 +169,13 @@ class Products:
             size = math.prod(shape)
             cross = aligned(shape, self.dtype) if room is None else room[:size].reshape(shape)
             for slab in slabs:
-                for place, left, right in kept or self._factors(slab, groups, direct, stacked):
-                    _fill(cross[place], left[..., rows], right[..., columns], add=slab.start > 0)
+                for factors in kept or self._factors(slab, groups, direct, stacked):
+                    _fill(cross, factors, (rows, columns), add=slab.start > 0)
             yield cross
 
     def _factors(
         self, slab: slice, groups: np.ndarray, direct: int, stacked: bool
-    ) -> Iterator[tuple[tuple[slice, int], np.ndarray, np.ndarray]]:
-        """Some labellings and a group; left as operand x sample x labelling x gene; and right."""
+    ) -> Iterator[Factors]:
         left = self.left.operands(slab, self.dtype, self._masked)
         same = self.left is self.right
         right = left if same else self.right.operands(slab, self.dtype, self._masked)
@@ -169,11 +184,14 @@ class Products:
             some = slice(first, first + step)
             members = groups[some, slab] == group
             if stacked:
-                yield (some, group), left[:, :, None, :] * members.T[:, :, None], right
+                mine = np.multiply(left[:, :, None, :], members.T[:, :, None], order="C")
+                theirs = right
             else:
                 mine = _gather(left, members[0])
                 theirs = mine if same else _gather(right, members[0])
-                yield (some, group), mine[:, :, None, :], theirs
+                mine, members = mine[:, :, None, :], members[:, members[0]]
+            sides = sides_of(mine, theirs, members) if self._masked else None
+            yield Factors((some, group), mine, theirs, sides)
 
     def _batches(self, groups: np.ndarray, batch: int) -> Iterator[tuple[int, list[np.ndarray]]]:
         """Where each batch starts, and its terms. Small batches share a pass over the values."""
@@ -228,10 +246,14 @@ def _gather(operands: np.ndarray, members: np.ndarray) -> np.ndarray:
     return operands.take(samples, axis=1, out=out, mode="clip")  # "raise" would copy twice
 
 
-def _fill(cross: np.ndarray, left: np.ndarray, right: np.ndarray, add: bool) -> None:
-    """Into labelling x sum x row x column."""
-    for which, (first, second) in enumerate(_OPERANDS[: cross.shape[1]]):
-        target = cross[:, which]
+def _fill(cross: np.ndarray, factors: Factors, tile: _Tile, add: bool) -> None:
+    """Into labelling x group x sum x row x column."""
+    left, right = factors.left[..., tile[0]], factors.right[..., tile[1]]
+    (labellings, group), (row, column) = factors.place, (side.start for side in tile)
+    if factors.sides:
+        fill_shared_sums(cross[labellings], group, *factors.sides, row, column, add)
+    for which, (first, second) in enumerate(_OPERANDS[: 1 if factors.sides else cross.shape[2]]):
+        target = cross[labellings, group, which]
         a, b = left[first].reshape(left.shape[1], target[..., 0].size).T, right[second]
         if add:
             target += (a @ b).reshape(target.shape)
