@@ -7,20 +7,21 @@ import numpy as np
 import pandas as pd
 
 from ooc_diffcorr.analysis.passes import Passes
+from ooc_diffcorr.analysis.steady import SMALL_PANEL, steady_genes
 from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
 from ooc_diffcorr.engine.runner import Runner
 from ooc_diffcorr.matrix.counts import Counting, Thinning
 from ooc_diffcorr.matrix.dataset import Dataset
 from ooc_diffcorr.matrix.design import Design
 from ooc_diffcorr.matrix.expression import Expression
-from ooc_diffcorr.matrix.recognition import Nature
+from ooc_diffcorr.matrix.recognition import Nature, undo_log
+from ooc_diffcorr.matrix.store import Store
 from ooc_diffcorr.matrix.transforms import LOG2
 from ooc_diffcorr.stats.alignment import clearly_differs
 from ooc_diffcorr.stats.counting import add_depth_sums
 from ooc_diffcorr.stats.groups import centred_within
 from ooc_diffcorr.stats.permutations import Permutations
 
-_SMALL_PANEL = 1000  # genes; among fewer, one gene's weight matters enough for more passes
 _LEAST_DEPTH = 1e-4  # of the median, for a sample that thinning left without counts
 
 
@@ -59,10 +60,14 @@ def _find(
 ) -> Arrays:
     found: Arrays = {}
     if normalised := nature.kind == "normalised counts":
-        found["one_count"] = passes.reduce("Recovering counts", _least, counts({}), np.minimum)
+        job = counts({}).store, design.columns
+        least = passes.reduce("Recovering counts", _least, job, _lower)
+        found["one_count"] = undo_log(least, nature.log_base)
+    gauge = _Gauge(passes, design, steady_genes(passes, counts(found), design))
     depths = np.ones(design.n_samples)
-    for number in range(3 if counts({}).store.n_genes < _SMALL_PANEL else 1):
-        depths, found["totals"] = _measure(passes, counts(found), design, depths, number > 0)
+    # In a small panel, one gene's weight matters enough for more passes.
+    for number in range(3 if len(gauge.steady) < SMALL_PANEL else 1):
+        depths, found["totals"] = gauge.measure(counts(found), depths, number > 0)
 
     # The depths that values were normalised by may be those of a whole library, of which these
     # genes are a few. They surely are if the values are fractions that add up to little.
@@ -75,7 +80,7 @@ def _find(
 
     # Thinning adds a noise that all of a sample's genes share, so depth is measured again.
     depths = depths * found["chances"]
-    again, found["thinned_totals"] = _measure(passes, counts(found), design, depths, True)
+    again, found["thinned_totals"] = gauge.measure(counts(found), depths, True)
     even = given and _leave_even_factor(depths, again, design)
     found["thinned_depths"] = _relative(depths) if sure or even else again
     return found | {"uneven": np.array([sure and not even])}
@@ -101,27 +106,36 @@ def _keys(ids: pd.Index) -> np.ndarray:
     return np.asarray(pd.util.hash_array(ids.astype(str).to_numpy(object), categorize=False))
 
 
-def _least(expression: Expression, genes: np.ndarray) -> np.ndarray:
-    values = expression.read_linear(genes)
-    return np.asarray(values.min(axis=0, where=values > 0, initial=np.inf))
+def _least(job: tuple[Store, np.ndarray], genes: np.ndarray) -> np.ndarray:
+    values = job[0].read(genes, job[1])
+    return np.asarray(values.min(axis=0, where=values > 0, initial=np.inf), np.float64)
 
 
-def _measure(
-    passes: Passes, expression: Expression, design: Design, depths: np.ndarray, measured: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Better depths than these, relative to their median, and the samples' sums."""
-    edges = np.cumsum([0, *design.sizes])
-    job = expression, depths, edges, measured
-    weighted, expected, totals = passes.reduce("Measuring depth", _depth_sums, job)
-    return _relative(weighted / np.maximum(expected, 1e-100)), totals
+def _lower(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.minimum(first, second)
+
+
+@dataclass(frozen=True)
+class _Gauge:
+    passes: Passes
+    design: Design
+    steady: np.ndarray
+
+    def measure(
+        self, expression: Expression, depths: np.ndarray, measured: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Better depths than these, relative to their median, and the samples' sums."""
+        job = expression, self.steady, depths, np.cumsum([0, *self.design.sizes]), measured
+        weighted, expected, totals = self.passes.reduce("Measuring depth", _depth_sums, job)
+        return _relative(weighted / np.maximum(expected, 1e-100)), totals
 
 
 def _depth_sums(
-    job: tuple[Expression, np.ndarray, np.ndarray, bool], genes: np.ndarray
+    job: tuple[Expression, np.ndarray, np.ndarray, np.ndarray, bool], genes: np.ndarray
 ) -> np.ndarray:
-    expression, depths, edges, measured = job
+    expression, steady, depths, edges, measured = job
     sums = np.zeros((3, len(depths)))
-    add_depth_sums(expression.read_linear(genes), depths, edges, measured, sums)
+    add_depth_sums(expression.read_linear(genes), steady[genes], depths, edges, measured, sums)
     return sums
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ooc_diffcorr.analysis.passes import Passes
+from ooc_diffcorr.analysis.steady import LEAST_GENES, steady_genes
 from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
 from ooc_diffcorr.engine.runner import Runner
 from ooc_diffcorr.matrix.common_factor import CommonFactor, deviations_off_floor, slopes_on
@@ -19,7 +20,7 @@ from ooc_diffcorr.stats.alignment import GATE, clearly_differs
 from ooc_diffcorr.stats.groups import centred_within, group_means
 from ooc_diffcorr.stats.permutations import Permutations
 
-_LEAST_GENES = 20  # among fewer, a common factor cannot be told from a module
+_MOST_RAISED = 1.5
 _EVEN = 1.5  # standard errors, up to which the classes' factors count as equally strong
 
 
@@ -37,7 +38,7 @@ def uneven_factor(
 ) -> CommonFactor | None:
     """The correction that these log values need, if any."""
     store = expression.store
-    if store.n_genes < _LEAST_GENES:
+    if store.n_genes < LEAST_GENES:
         return None
 
     def compute() -> Arrays:
@@ -51,8 +52,11 @@ def uneven_factor(
 
 
 def _find(passes: Passes, expression: Expression, design: Design) -> Arrays:
+    steady = steady_genes(passes, expression, design)
+
     def improve(factor: np.ndarray) -> tuple[np.ndarray, _Sums]:
-        sums = passes.reduce("Looking for a common factor", _sums, (expression, design, factor))
+        job = expression, design, steady, factor
+        sums = passes.reduce("Looking for a common factor", _sums, job)
         mean = sums.samples[0] / np.maximum(sums.samples[1], 1e-100)
         return centred_within(mean[None], design.spans)[0], sums
 
@@ -68,7 +72,9 @@ def _find(passes: Passes, expression: Expression, design: Design) -> Arrays:
     samples = Permutations(design.labels, 0 * design.strata, np.arange(design.n_samples), 0)
     if clearly_differs(distances, samples, GATE)[0]:
         return {"needed": np.array([True]), "factor": improve(better)[0]}
-    shares = 1 - strengths.min() / np.maximum(strengths, 1e-100)
+    # The classes meet in the middle, which costs least power, unless one hardly has the factor.
+    target = min(np.sqrt(strengths.min() * strengths.max()), _MOST_RAISED * strengths.min())
+    shares = 1 - np.maximum(target, 1e-100) / np.maximum(strengths, 1e-100)
     return {"needed": clearly_differs(distances, samples, _EVEN), "factor": first, "shares": shares}
 
 
@@ -78,7 +84,7 @@ def _strengths(loadings: np.ndarray) -> np.ndarray | None:
     Medians of each gene's own difference keep real changes in some genes from counting.
     """
     loadings = loadings[~np.isnan(loadings).any(axis=1)]
-    if len(loadings) < _LEAST_GENES:
+    if len(loadings) < LEAST_GENES:
         return None
     strongest = loadings[:, [np.median(loadings, axis=0).argmax()]]
     low, middle, high = np.quantile(strongest, [0.25, 0.5, 0.75])
@@ -87,9 +93,9 @@ def _strengths(loadings: np.ndarray) -> np.ndarray | None:
     return np.asarray(np.maximum(middle + np.median(loadings - strongest, axis=0), 0))
 
 
-def _sums(job: tuple[Expression, Design, np.ndarray], genes: np.ndarray) -> _Sums:
+def _sums(job: tuple[Expression, Design, np.ndarray, np.ndarray], genes: np.ndarray) -> _Sums:
     """A gene counts by how closely it follows the factor so far, in its worst class."""
-    expression, design, factor = job
+    expression, design, steady, factor = job
     deviations = deviations_off_floor(expression.read(genes), design.spans)
     variances = group_means(np.square(deviations), design.labels)
     enough = np.isnan(deviations).mean(axis=1) <= 0.5
@@ -97,7 +103,7 @@ def _sums(job: tuple[Expression, Design, np.ndarray], genes: np.ndarray) -> _Sum
     deviations, variances = deviations[usable], variances[usable]
     left = group_means(np.square(deviations - factor), design.labels).max(axis=1)
     # The second term keeps one very steady gene from deciding alone.
-    weights = 1 / (left + 0.01)
+    weights = steady[genes][usable] / (left + 0.01)
     seen = ~np.isnan(deviations)
     samples = np.stack([weights @ np.where(seen, deviations, 0), weights @ seen])
     slopes = slopes_on(deviations, factor, design.spans)

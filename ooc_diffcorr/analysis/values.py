@@ -178,7 +178,7 @@ def _without_factor(values: Values, design: Design, runner: Runner, cache: Cache
     note = "A factor common to all of a sample's genes varied " + (
         "clearly more in one class than in another, and was subtracted from every sample."
         if removed
-        else "somewhat more in one class than in another, and was scaled down there to match."
+        else "somewhat more in one class than in another, and was rescaled to match."
     )
     return replace(
         values,

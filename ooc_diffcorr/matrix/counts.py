@@ -11,12 +11,15 @@ from functools import cached_property
 import numpy as np
 
 from ooc_diffcorr.matrix.recognition import undo_log
-from ooc_diffcorr.stats.alignment import clearly_differs
+from ooc_diffcorr.stats.alignment import GATE, clearly_differs
 from ooc_diffcorr.stats.counting import thin
 from ooc_diffcorr.stats.groups import group_sums
 from ooc_diffcorr.stats.permutations import Permutations
 
 _FITTING_ROUNDS = 20
+# Standard errors. A smaller difference in level than usual must go, because a count's level sets
+# its variance, which the gene test sees.
+_GATE_OF_TWO = 2.0
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,8 @@ class Thinning:
     def apply(self, counts: np.ndarray, genes: np.ndarray) -> None:
         """Thin, in place, the counts of the genes at these store positions."""
         by_class = np.ones((len(counts), self.scheme.labels.max() + 1))
-        if (unlike := clearly_differs(counts / self.depths, self.scheme)).any():
+        gate = _GATE_OF_TWO if by_class.shape[1] == 2 else GATE
+        if (unlike := clearly_differs(counts / self.depths, self.scheme, gate)).any():
             levels = self._levels(counts[unlike])
             by_class[unlike] = levels.min(axis=1, keepdims=True) / levels
         elif self.chances.min() == 1:
@@ -68,7 +72,7 @@ def _ratio(total: np.ndarray, exposure: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Counting:
-    """From stored values to counts."""
+    """From stored values to whole counts."""
 
     log_base: float = 0.0
     one_count: np.ndarray | None = None  # its value in each sample, if they were normalised
@@ -87,5 +91,6 @@ class Counting:
         undo_log(values, self.log_base)
         if self.one_count is not None:
             values /= self.one_count
+        np.rint(values, out=values)
         if self.thinning is not None:
             self.thinning.apply(values, genes)

@@ -11,7 +11,25 @@ from ooc_diffcorr.options.shared import (
 
 MOST_GENES = 2000
 TestName = Literal["pairs", "genes"]
-ScenarioName = Literal["shuffled", "shifts", "variances", "flips"]
+FormName = Literal["default", "published"]
+ScenarioName = Literal[
+    "shuffled",
+    "shifts",
+    "variances",
+    "flips",
+    "decoupled",
+    "factor",
+    "wild-sample",
+    "zeros-for-gaps",
+    "donors",
+    "depth",
+    "levels",
+    "fractional-counts",
+    "log-counts",
+    "dominant-gene",
+    "normalised-depth",
+    "normalised-decoupled",
+]
 
 
 class StudyOptions(GroupOption, total=False):
@@ -23,7 +41,18 @@ class StudyOptions(GroupOption, total=False):
     ]
     scenarios: Annotated[
         ScenarioName | Sequence[ScenarioName] | None,
-        Option("A scenario to study.", otherwise="all", repeatable=True, python_only=True),
+        Option(
+            "A scenario to study.",
+            otherwise="all that suit the matrix",
+            repeatable=True,
+            python_only=True,
+        ),
+    ]
+    forms: Annotated[
+        FormName | Sequence[FormName] | None,
+        Option(
+            "A form of the tests to study.", otherwise="both", repeatable=True, python_only=True
+        ),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Compiled steps on counts, whole or fractional. They take genes x samples, with NaN for gaps."""
+"""Compiled steps on whole counts. They take genes x samples, with NaN for gaps."""
 
 import math
 
@@ -35,26 +35,21 @@ def thin(
 
 @compiled
 def _kept(count: float, chance: float, key: np.uint64) -> float:
-    """A binomial draw. A fraction is one more count, kept or lost as a whole.
-
-    The draw walks from one kept count to the next, so that 9.9 and 10 lose the same ones.
-    """
-    if count <= 1:
-        return count if _uniform(key, 0) < chance else 0.0
+    """A binomial draw. It walks from one kept count to the next, so it costs what it keeps."""
+    if count == 1:
+        return 1.0 if _uniform(key, 0) < chance else 0.0
     if count * chance > _MOST_COUNTED:
         radius = math.sqrt(-2 * math.log1p(-_uniform(key, 0)))
         normal = radius * math.cos(2 * math.pi * _uniform(key, 1))
-        return min(
-            max(count * chance + normal * math.sqrt(count * chance * (1 - chance)), 0), count
-        )
-    if chance <= 0:
-        return 0.0
-    kept, passed, draw, decay = 0.0, 0.0, 0, math.log1p(-chance)
-    while passed < count:
-        passed += np.floor(math.log1p(-_uniform(key, draw)) / decay)
-        kept += min(max(count - passed, 0.0), 1.0)
-        passed, draw = passed + 1, draw + 1
-    return kept
+        drawn = count * chance + normal * math.sqrt(count * chance * (1 - chance))
+        return float(min(max(np.rint(drawn), 0), count))
+    kept, passed, decay = 0, 0.0, math.log1p(-chance)
+    while chance > 0:
+        passed += 1 + np.floor(math.log1p(-_uniform(key, kept)) / decay)
+        if passed > count:
+            break
+        kept += 1
+    return float(kept)
 
 
 @compiled
@@ -73,21 +68,26 @@ def _mixed(bits: np.uint64) -> np.uint64:
 
 @compiled
 def add_depth_sums(
-    counts: np.ndarray, depths: np.ndarray, edges: np.ndarray, measured: bool, sums: np.ndarray
+    counts: np.ndarray,
+    steady: np.ndarray,
+    depths: np.ndarray,
+    edges: np.ndarray,
+    measured: bool,
+    sums: np.ndarray,
 ) -> None:
     """Add to each sample's weighted counts, to what they are on average, and to its plain counts.
 
-    The depth is the first sum over the second. A gene's weight is its mean over its variance in
-    the class where it is least steady, so that neither a dominant gene nor a changed one sets
-    the depth. That variance is `measured` about the `depths` so far, or else assumed.
+    The depth is the first sum over the second. A steady gene's weight is its mean over its
+    variance in its worst class, so that neither a dominant gene nor a changed one sets the depth.
+    That variance is `measured` about the `depths` so far, or else assumed.
     """
     weighted, expected, plain = sums[0], sums[1], sums[2]
-    for row in counts:
-        dispersion = 1.0
+    for i in range(len(counts)):
+        row, dispersion = counts[i], 1.0
         for label in range(len(edges) - 1):
             span = slice(edges[label], edges[label + 1])
             dispersion = max(dispersion, _dispersion(row[span], depths[span], measured))
-        weight = 1 / dispersion
+        weight = steady[i] / dispersion
         share = weight * _rate(row, depths)
         for j in range(len(row)):
             gap = math.isnan(row[j])
@@ -129,7 +129,7 @@ def to_pearson_residuals(counts: np.ndarray, depths: np.ndarray) -> np.ndarray:
     for i in range(len(counts)):
         row, rate, n_zeros = counts[i], max(_rate(counts[i], depths), 1e-100), 0
         for j in range(len(row)):
-            n_zeros += row[j] < 0.5
+            n_zeros += row[j] == 0
             mean = rate * depths[j]
             row[j] = (row[j] - mean) / math.sqrt(mean + OVERDISPERSION * mean * mean)
         undetected[i] = n_zeros / len(row)

@@ -69,7 +69,9 @@ def test_counts_get_log_cpm_and_a_filter():
     counts = rng.poisson(rng.uniform(50, 900, (15, 1)) * rng.uniform(1, 8, 24))
     counts[-1] = np.isin(np.arange(24), [0, 1, 20])
     matrix, sheet = plain.frames(counts, labels)
-    result = odc.rank_pairs(matrix, "class", samples=sheet, method="pearson", transform="log-cpm")
+    result = odc.rank_pairs(
+        odc.read(matrix), "class", samples=sheet, method="pearson", transform="log-cpm"
+    )
     expected = plain.pair_table(np.log2(1 + 1e6 * counts / counts.sum(axis=0))[:-1], labels)
     plain.assert_same_pairs(result.top(999), expected)
     assert "counts per million" in str(result) and "1 of 15 genes with low expression" in str(
