@@ -14,7 +14,7 @@ from benchmarks.harness import CORES, LOOPBACK, Shape, timed
 LATENCY = 0.03
 # Each takes about a minute on a local disk.
 JOBS = [
-    ("rank_pairs", Shape(30_000, hits=100), {"permutations": 100}),
+    ("rank_pairs", Shape(35_000, hits=10), {}),
     ("rank_genes", Shape(10_000, hits=10), {}),
 ]
 
