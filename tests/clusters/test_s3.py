@@ -98,7 +98,15 @@ def test_an_entry_is_fetched_once_in_a_run_and_again_in_the_next(bucket, environ
         object_store.take_counts(environment["AWS_ENDPOINT_URL"])
         with open_backend(None, 1, None, [bucket]) as backend:
             assert Runner(backend).map("", tasks.load_values, cache, [[key]] * 9) == [[5]] * 9
-        assert object_store.take_counts(environment["AWS_ENDPOINT_URL"])["GET"] == 1
+        assert object_store.take_counts(environment["AWS_ENDPOINT_URL"])["requests"] == 1
+
+
+def test_a_result_that_is_not_yet_there_costs_two_requests(bucket, environment):
+    object_store.take_counts(environment["AWS_ENDPOINT_URL"])
+    with open_backend(None, 1, None, [bucket]) as backend:
+        Runner(backend).map("", tasks.save_value, (Cache(bucket), 1), [content_key()])
+    counts = object_store.take_counts(environment["AWS_ENDPOINT_URL"])
+    assert (counts["requests"], counts["GET"], counts["PUT"]) == (2, 1, 1)
 
 
 def test_pruning_on_s3(bucket):
