@@ -8,10 +8,11 @@ from .matrix.dataset import Dataset
 from .pairs.result import PairResult
 from .readers.entry import convert, read
 from .report.exports import write_graphml, write_report, write_xlsx
+from .sets.result import SetResult
 from .studies.calibration import calibrate
 from .studies.simulations import simulate
 from .version import __version__
-from .workflow.functions import compare_clusterings, enrich, rank_genes, rank_pairs, run
+from .workflow.functions import compare_clusterings, enrich, rank_genes, rank_pairs, rank_sets, run
 from .workflow.reading import read_result
 from .workflow.result import RunResult
 from .workflow.within import WithinResult
@@ -25,6 +26,7 @@ __all__ = [
     "GeneResult",
     "PairResult",
     "RunResult",
+    "SetResult",
     "UserError",
     "WithinResult",
     "__version__",
@@ -37,6 +39,7 @@ __all__ = [
     "pl",
     "rank_genes",
     "rank_pairs",
+    "rank_sets",
     "read",
     "read_result",
     "run",

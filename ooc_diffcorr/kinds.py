@@ -11,6 +11,7 @@ from ooc_diffcorr.options.clustering import ClusteringOptions
 from ooc_diffcorr.options.enrichment import EnrichOptions
 from ooc_diffcorr.options.genes import GeneOptions
 from ooc_diffcorr.options.pairs import PairOptions
+from ooc_diffcorr.options.sets import SetOptions
 
 if TYPE_CHECKING:
     from ooc_diffcorr.analysis.results import Result
@@ -44,6 +45,14 @@ class Kind:
 
 _ALL = (
     Kind(
+        "sets",
+        "set test",
+        "Test whether correlations differ overall, and within gene sets or modules.",
+        SetOptions,
+        "rank_sets",
+        "SetResult",
+    ),
+    Kind(
         "pairs",
         "pair test",
         "Rank gene pairs by how much their correlation differs between classes.",
@@ -70,7 +79,7 @@ _ALL = (
     Kind(
         "enrichment",
         "enrichment",
-        "Find the gene sets that are over-represented in a result of genes, pairs or run.",
+        "Find the gene sets that are over-represented in a result of sets, genes, pairs or run.",
         EnrichOptions,
         "enrich",
         "EnrichmentResult",

@@ -35,6 +35,7 @@ OTHER = {
     "strata": "batch",
     "unit": "couple",
     "genes": GENES,
+    "sets": {"set": GENES},
     "against": GENES,
     "pairs": [("g0", "g5")],
     "true_clusters": dict(zip(GENES, "aabbb", strict=True)),
@@ -107,7 +108,9 @@ def test_choices_are_those_of_the_records():
     assert set(get_args(StepName)) == set(STEPS)
 
 
-@pytest.mark.parametrize("name", ["rank_pairs", "rank_genes", "compare_clusterings", "run"])
+@pytest.mark.parametrize(
+    "name", ["rank_sets", "rank_pairs", "rank_genes", "compare_clusterings", "run"]
+)
 def test_help_names_every_keyword_with_its_default(name):
     function = getattr(odc, name)
     parameters = inspect.signature(function).parameters

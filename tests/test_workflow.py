@@ -45,6 +45,7 @@ def test_a_run_equals_its_steps_and_reads_back(no_figures):
     run(fdr_permutations=60, **shared).write("out")
     saved, shared = odc.read_result("out"), shared | {"samples": samples, "cache": "other"}
     alone = {
+        "sets": odc.rank_sets(values, "class", **shared),
         "pairs": odc.rank_pairs(values, "class", permutations=60, **shared),
         "genes": odc.rank_genes(values, "class", permutations=200, **shared),
         "clustering": odc.compare_clusterings(values, "class", permutations=19, k=[2, 3], **shared),
@@ -65,7 +66,7 @@ def test_as_published_reaches_every_step(no_figures):
 
 def test_a_dry_run_computes_and_writes_nothing():
     done = command("--dry-run")
-    assert done.output.count("Plan for") == 3 and "with 19 draws" in done.output
+    assert done.output.count("Plan for") == 4 and "with 19 draws" in done.output
     assert not Path("out").exists() and not computed()
 
 
@@ -77,7 +78,7 @@ def test_a_dry_run_computes_and_writes_nothing():
         (["--k", "25"], "--k 25"),
         (["--clustering-genes", "missing.txt"], "missing.txt"),
         (["--sets", "missing.gmt"], "missing.gmt"),
-        (["--permutations", "50"], "--gene-permutations"),
+        (["--permutations", "50"], "--fdr-permutations"),
     ],
 )
 def test_a_mistake_in_a_later_step_is_found_before_any_work(flags, message):
@@ -99,7 +100,7 @@ def test_steps_that_cannot_apply_are_skipped_with_a_note():
     values, samples = study(list("ABC"))
     result = odc.run(values.iloc[2:4], "class", samples=samples, sets={"set": ["no", "such"]})
     assert list(result.parts) == ["pairs"] and computed()
-    for step in ("gene test", "clustering", "enrichment"):
+    for step in ("set test", "gene test", "clustering", "enrichment"):
         assert f"The {step} was skipped" in repr(result)
 
 
@@ -108,7 +109,7 @@ def test_a_new_run_leaves_nothing_of_the_old_but_the_users_files(no_figures):
     assert CliRunner().invoke(main, ["report", "out", "--xlsx"]).exit_code == 0
     Path("out/genes/notes.txt").write_text("mine")
     run("ABC").write("out")
-    assert list(odc.read_result("out").parts) == ["pairs", "clustering"]
+    assert list(odc.read_result("out").parts) == ["sets", "pairs", "clustering"]
     assert [path.name for path in Path("out").glob("[ge]*/[!.]*")] == ["notes.txt"]
     assert not Path("out/results.xlsx").exists()
 

@@ -4,10 +4,13 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 
 from ooc_diffcorr import files
-from ooc_diffcorr.errors import UserError
+from ooc_diffcorr.errors import NotApplicableError, UserError, listing
+from ooc_diffcorr.options.flags import with_flags
 from ooc_diffcorr.options.types import GeneSets
 from ooc_diffcorr.readers import text
 from ooc_diffcorr.readers.lists import read_gene_list
+
+_FEW_MATCHES = 0.1  # of the matrix's genes or of the sets' ids, whichever are fewer
 
 
 def read_gene_sets(source: GeneSets) -> dict[str, frozenset[str]]:
@@ -24,6 +27,24 @@ def read_gene_sets(source: GeneSets) -> dict[str, frozenset[str]]:
             "and its genes, separated by tabs."
         )
     return sets
+
+
+def notes_on_matching(genes: frozenset[str], listed: frozenset[str], matched: int) -> list[str]:
+    """A note if hardly any of the `listed` ids are among the `genes`, and an error if none is."""
+    if matched >= _FEW_MATCHES * min(len(genes), len(listed)):
+        return []
+    alike = len({gene.casefold() for gene in genes} & {gene.casefold() for gene in listed})
+    remedy = "Use the same kind of id in both, or give the matrix's symbols with `symbols`."
+    if alike > 2 * matched:
+        remedy = f"{alike:,} would match but for upper and lower case: check the species."
+    advice = (
+        f"The matrix has ids like {listing(sorted(genes - listed)[:3])}, and the sets "
+        f"{listing(sorted(listed - genes)[:3])}. {remedy}"
+    )
+    if not matched:
+        raise NotApplicableError(f"None of the {len(genes):,} genes is in any gene set. {advice}")
+    advice = with_flags(advice, {"symbols": "--symbols"})
+    return [f"Hardly any ids match: {matched:,} of {len(genes):,} genes are in a set. {advice}"]
 
 
 def _entries(

@@ -36,7 +36,9 @@ class EnrichmentResult(Result):
             found = f"{len(names):,} enriched at FDR {level:g}: {listing(names, 3)}"
             if names.empty:
                 found = f"no set is enriched at FDR {level:g}" if size else "nothing to test"
-            lines.append(f"{query.capitalize()} ({size:,} gene{'s' * (size != 1)}): {found}.")
+            lines.append(
+                f"{query[0].upper()}{query[1:]} ({size:,} gene{'s' * (size != 1)}): {found}."
+            )
         return lines
 
     def _writers(self) -> dict[str, folder.Writer]:

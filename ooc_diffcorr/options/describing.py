@@ -15,6 +15,7 @@ _COMMON = {
     "data": "A file, folder, URL or store; a DataFrame, AnnData, array or Dataset.",
     "by": "The sample column that holds the classes.",
     "within": WITHIN,
+    "sets": "A GMT file, several, or a mapping from names to ids. Default: co-expression modules.",
     "dry_run": "Return an estimate of the work instead of doing it. Default: False.",
 }
 

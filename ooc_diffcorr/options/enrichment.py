@@ -5,15 +5,16 @@ from typing import Annotated, Literal, TypedDict
 
 from ooc_diffcorr.options.declaration import Option
 
-QueryName = Literal["genes", "hubs", "modules"]
+QueryName = Literal["genes", "hubs", "modules", "coexpression"]
 
 
 class EnrichOptions(TypedDict, total=False):
     of: Annotated[
         QueryName | Sequence[QueryName] | None,
         Option(
-            "Which genes to test: the significant ones, the hubs, or each module on its own.",
-            otherwise="genes and hubs, as far as the result has them",
+            "Which genes to test: the significant ones, the hubs, each community of pairs "
+            "('modules'), or each module of the set test ('coexpression').",
+            otherwise="genes and hubs if the result has them, else its co-expression modules",
             repeatable=True,
         ),
     ]

@@ -12,6 +12,11 @@ class Reference:
         return self.short
 
 
+CHOI = Reference(
+    "Choi and Kendziorski, 2009",
+    "Choi Y, Kendziorski C (2009). Statistical methods for gene set co-expression analysis. "
+    "Bioinformatics 25(21):2780-2786. doi:10.1093/bioinformatics/btp502",
+)
 ZHANG = Reference(
     "Zhang et al., 2008",
     "Zhang J, Li J, Deng H (2008). Class-specific correlations of gene expressions: "

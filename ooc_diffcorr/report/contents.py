@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ooc_diffcorr.enrichment.result import EnrichmentResult
     from ooc_diffcorr.genes.result import GeneResult
     from ooc_diffcorr.pairs.result import PairResult
+    from ooc_diffcorr.sets.result import SetResult
 
 R = TypeVar("R", bound=Result)
 
@@ -23,6 +24,7 @@ class Contents:
     clustering: "ClusteringResult | None" = None
     enrichment: "EnrichmentResult | None" = None
     notes: list[str] = field(default_factory=list)  # such as why a step was skipped
+    sets: "SetResult | None" = None
 
     @staticmethod
     def of(result: "Results") -> "Contents":

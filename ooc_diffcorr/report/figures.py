@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import matplotlib.style
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ooc_diffcorr.analysis.results import Result
@@ -60,12 +59,6 @@ def separate(
     figures = [Figure((width, height), layout="constrained") for _ in range(count)]
     plot(result, axes=[figure.add_subplot() for figure in figures])
     return figures
-
-
-def panels(count: int, columns: int, height: float) -> tuple[Figure, list[Axes]]:
-    rows, used = -(-count // columns), min(count, columns)
-    figure = Figure((WIDE * max(used / columns, 0.5), height * rows), layout="constrained")
-    return figure, [figure.add_subplot(rows, used, at + 1) for at in range(count)]
 
 
 def _images(name: str, figures: Figure | list[Figure]) -> list[Image]:

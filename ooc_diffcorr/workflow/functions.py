@@ -14,6 +14,7 @@ from ooc_diffcorr.options.enrichment import EnrichOptions
 from ooc_diffcorr.options.genes import RankGenesOptions
 from ooc_diffcorr.options.pairs import RankPairsOptions
 from ooc_diffcorr.options.run import RunOptions
+from ooc_diffcorr.options.sets import RankSetsKeywords, RankSetsOptions
 from ooc_diffcorr.options.types import GeneSets, MatrixSource
 from ooc_diffcorr.report.contents import Contents
 from ooc_diffcorr.workflow.requests import Request
@@ -26,6 +27,52 @@ if TYPE_CHECKING:
     from ooc_diffcorr.enrichment.result import EnrichmentResult
     from ooc_diffcorr.genes.result import GeneResult
     from ooc_diffcorr.pairs.result import PairResult
+    from ooc_diffcorr.sets.result import SetResult
+
+
+@overload
+def rank_sets(
+    data: MatrixSource,
+    by: str,
+    sets: GeneSets | None = ...,
+    *,
+    within: None = ...,
+    dry_run: Literal[False] = ...,
+    **options: Unpack[RankSetsKeywords],
+) -> SetResult: ...
+@overload
+def rank_sets(
+    data: MatrixSource,
+    by: str,
+    sets: GeneSets | None = ...,
+    *,
+    within: str,
+    dry_run: Literal[False] = ...,
+    **options: Unpack[RankSetsKeywords],
+) -> WithinResult[SetResult]: ...
+@overload
+def rank_sets(
+    data: MatrixSource,
+    by: str,
+    sets: GeneSets | None = ...,
+    *,
+    within: str | None = ...,
+    dry_run: Literal[True],
+    **options: Unpack[RankSetsKeywords],
+) -> Estimate: ...
+@takes(RankSetsKeywords)
+def rank_sets(
+    data: MatrixSource,
+    by: str,
+    sets: GeneSets | None = None,
+    *,
+    within: str | None = None,
+    dry_run: bool = False,
+    **options: Unpack[RankSetsKeywords],
+) -> SetResult | WithinResult[SetResult] | Estimate:
+    """Test all genes together, and each gene set, for correlations that differ between classes."""
+    request = Request.of(RankSetsOptions, by, {"sets": sets, **options})
+    return analyse(KINDS["sets"], data, request, within, dry_run)
 
 
 @overload
@@ -198,8 +245,8 @@ def enrich(
 ) -> EnrichmentResult:
     """Test gene sets for over-representation, with the genes that were tested as background.
 
-    `result` comes from `rank_genes`, `rank_pairs` or `run`. `gene_sets` is a GMT file, several,
-    or a mapping from names to ids.
+    `result` comes from `rank_sets`, `rank_genes`, `rank_pairs` or `run`. `gene_sets` is a GMT
+    file, several, or a mapping from names to ids.
     """
     from ooc_diffcorr.enrichment.entry import find_enriched
 

@@ -67,28 +67,10 @@ def _with_enrichment(contents: Contents, url: str) -> Contents:
     summary = find_summary(f"{url}/enrichment")
     if summary is not None and summary["kind"] == "enrichment":
         found: Any = KINDS["enrichment"].result.open(f"{url}/enrichment", summary)
-        if all(_is_current(contents, found, query) for query in summary["queries"]):
+        from ooc_diffcorr.enrichment.queries import is_current
+
+        if is_current(found, contents.parts.values()):
             contents.enrichment = found
         else:
             contents.notes.append("The saved enrichment is of other genes, and was left out.")
     return contents
-
-
-def _is_current(contents: Contents, enrichment: Any, query: str) -> bool:
-    source: Any = contents.genes if query == "significant genes" else contents.pairs
-    if source is None or any(
-        source.summary[key] != enrichment.summary[key] for key in ("input_hash", "classes")
-    ):
-        return False
-    if query == "significant genes":
-        genes = source.table.query("significant")["gene"]
-    elif query == "hubs":
-        genes = source.hub_genes
-    else:
-        modules = source.modules()
-        genes = modules["gene"][modules["module"].map("module {}".format) == query]
-    symbols = set(source.tested.set_index("gene")["symbol"].loc[genes])
-    # The table joins ids with commas, which an id may hold too.
-    listed = ", ".join(enrichment.table["genes"][enrichment.table["query"] == query])
-    known = {"", *", ".join(symbols).split(", ")}
-    return len(symbols) == enrichment.summary["queries"][query] and set(listed.split(", ")) <= known

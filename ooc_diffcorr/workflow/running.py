@@ -23,8 +23,6 @@ from ooc_diffcorr.workflow.requests import Request
 from ooc_diffcorr.workflow.result import RunResult
 from ooc_diffcorr.workflow.within import WithinResult, for_each_level
 
-_FIXED_IN_A_RUN = {"pairs": {"modules": True}}
-
 
 @dataclass(frozen=True, repr=False)
 class RunEstimate:
@@ -87,12 +85,12 @@ def _run(analysis: Analysis, request: Request, dry_run: bool) -> RunResult | Run
         return RunEstimate(plans, notes)
     result = RunResult(notes=notes)
     for kind, settings in steps.items():
-        with _optional(kind, result), request.naming(kind):
+        with _optional(kind, result, is_last=kind == list(steps)[-1]), request.naming(kind):
             setattr(result, kind.name, kind.step.compute(analysis.for_step(), settings))
     if gene_sets := request.chosen["sets"]:
         from ooc_diffcorr.enrichment.entry import find_enriched
 
-        with _optional(KINDS["enrichment"], result):
+        with _optional(KINDS["enrichment"], result, is_last=True):
             defaults = checked(EnrichOptions, {})
             result.enrichment = find_enriched(result.parts.values(), gene_sets, **defaults)
     return result
@@ -103,10 +101,8 @@ def _chosen_steps(request: Request, options: Options) -> dict[Kind, Settings]:
     kinds = [kind for name, kind in STEPS.items() if name not in skipped]
     if not kinds:
         raise UserError("`skip` leaves nothing to run. Keep at least one step.")
-    return {
-        kind: request.settings(kind, options, **_FIXED_IN_A_RUN.get(kind.name, {}))
-        for kind in kinds
-    }
+    fixed = {"sets": {"fdr": request.chosen["fdr"]}, "pairs": {"modules": True}}
+    return {kind: request.settings(kind, options, **fixed.get(kind.name, {})) for kind in kinds}
 
 
 def _drop_inapplicable(
@@ -128,12 +124,12 @@ def _drop_inapplicable(
 
 
 @contextmanager
-def _optional(kind: Kind, result: RunResult) -> Iterator[None]:
+def _optional(kind: Kind, result: RunResult, is_last: bool) -> Iterator[None]:
     """A step that depends on what is found may turn out not to apply."""
     try:
         yield
     except NotApplicableError as error:
-        if not result.parts:
+        if is_last and not result.parts:
             raise
         result.notes.append(_skipped(kind, error))
 

@@ -6,6 +6,7 @@ from ooc_diffcorr.report.plots.expression import heatmaps, pair
 from ooc_diffcorr.report.plots.genes import association, trim_curve
 from ooc_diffcorr.report.plots.graph import network
 from ooc_diffcorr.report.plots.pairs import distribution, hubs
+from ooc_diffcorr.report.plots.sets import set_heatmaps, sets
 
 __all__ = [
     "association",
@@ -17,5 +18,7 @@ __all__ = [
     "indices",
     "network",
     "pair",
+    "set_heatmaps",
+    "sets",
     "trim_curve",
 ]

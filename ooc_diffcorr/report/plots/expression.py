@@ -72,9 +72,16 @@ def heatmaps(
     matrices = {
         name: method.correlations(own.to_numpy(copy=True)) for name, own in by_class(values).items()
     }
+    return draw_heatmaps(matrices, values.index, axes)
+
+
+def draw_heatmaps(
+    matrices: dict[str, np.ndarray], names: Iterable[str], axes: Iterable[Axes] | None
+) -> np.ndarray:
+    """One panel for each class's gene x gene correlations."""
     order = _order(np.nan_to_num(np.hstack(list(matrices.values()))))
     panels = style.several_axes(axes, len(matrices), (5.4, 5), columns=2)
-    labels = [style.literal(name, 18) for name in values.index[order]]
+    labels = [style.literal(name, 18) for name in np.array(list(names), object)[order]]
     ticks = range(len(labels)) if len(labels) <= _MOST_NAMED else []
     for ax, (name, r) in zip(panels, matrices.items(), strict=True):
         ax.set_facecolor(style.GREY)  # shows where r does not exist

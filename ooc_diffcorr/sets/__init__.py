@@ -1,0 +1,1 @@
+"""The set test: all genes together, gene sets, and co-expression modules."""
