@@ -1,6 +1,8 @@
 """`read` and `convert`: any supported input and sample sheet, as a Dataset."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Unpack
 
@@ -8,6 +10,7 @@ import numpy as np
 
 from ooc_diffcorr import files
 from ooc_diffcorr.engine.cache import Cache
+from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.dataset import Dataset
 from ooc_diffcorr.options.checks import checked
 from ooc_diffcorr.options.describing import takes
@@ -36,7 +39,9 @@ def read(
     table that the source carries, and of a plain table only the columns that it lists are read.
     """
     chosen = checked(_ReadOptions, options)
-    return assemble(source, samples, Converter(Cache.at(chosen["cache"]), _name(source)), chosen)
+    converter = Converter(Cache.at(chosen["cache"]), _name(source))
+    with _memory_explained(converter.name):
+        return assemble(source, samples, converter, chosen)
 
 
 @takes(ConvertOptions)
@@ -53,7 +58,7 @@ def convert(
     """
     chosen, url = checked(ConvertOptions, options), files.absolute(target)
     saving.check_target(url)
-    with saving.scratch_beside(url) as scratch:
+    with saving.scratch_beside(url) as scratch, _memory_explained(_name(source)):
         converter = Converter(Cache.at(scratch), _name(source), reuse=False)
         data = assemble(source, samples, converter, chosen, keep_all=True)
         labels = replace(labels_of(data), table=as_table(data.samples))
@@ -66,6 +71,18 @@ def store_values(values: np.ndarray, like: Dataset, cache: Location | None) -> D
     source = open_array(values, like.genes, like.samples.index)
     found = Converter(Cache.at(cache), "The matrix").convert_values(matrix_digest(values), source)
     return replace(like, store=found.store, sample_ids=like.samples.index)
+
+
+@contextmanager
+def _memory_explained(name: str) -> Iterator[None]:
+    """An input within the limits may still be too much for a small machine."""
+    try:
+        yield
+    except MemoryError:
+        raise UserError(
+            f"{name} and its sample sheet do not fit into memory. Sheets, workbooks and matrix.mtx "
+            "are held whole: use a larger machine, or give the matrix as TSV, .h5 or .h5ad."
+        ) from None
 
 
 def _name(source: MatrixSource) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 
 from ooc_diffcorr import files
@@ -49,12 +49,14 @@ class Request:
 @contextmanager
 def located(url: str) -> Iterator[str]:
     """Where to read an input: at `url` or, if it cannot be read there twice, in a copy."""
-    with files.web_errors(url):
-        if tenx.is_matrix(url) or _is_folder(url):
-            yield url
-        else:
-            with fetching.rereadable(url) as place:
+    try:
+        with files.web_errors(url):
+            is_folder = tenx.is_matrix(url) or _is_folder(url)
+            with nullcontext(url) if is_folder else fetching.rereadable(url) as place:
                 yield place
+    except FileNotFoundError as error:
+        missing = error.filename or error
+        raise UserError(f"Cannot read {url}: {missing} was not found. Check the path.") from None
 
 
 def _is_folder(url: str) -> bool:

@@ -19,7 +19,8 @@ _SAMPLE_ANNOTATION = re.compile(
     r"(rin|rqn|dv200|age|sex|gender|bmi|pmi|weight|height|dose|time|timepoint|pseudotime"
     r"|(day|week|month|year)s?|passage|batch|plate|lane|replicate|purity|stage|grade|class|group"
     r"|condition|treatment|response|status|label|cluster|donor|patient|subject|library|libsize"
-    r"|depth|ncount|nfeature|n_counts|n_genes|total|percent|pct)([\W_][^\d]*)?",
+    r"|depth|ncount|nfeature|n_counts|n_genes|total_counts|pct_counts|percent.mt)"
+    r"([\W_][^\d]*)?",
     re.I,
 )
 _ID = re.compile(

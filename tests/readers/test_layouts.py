@@ -126,7 +126,7 @@ def test_sample_ids_in_a_later_column_and_far_down(assert_holds):
 
 
 def test_numbers_that_describe_samples_are_no_genes(matrix, sheet, save, assert_holds):
-    matrix = matrix.rename(index={"g0": "RIN1", "g1": "age-1", "g2": "AGER"})
+    matrix = matrix.rename(index={"g0": "RIN1", "g1": "age-1", "g2": "AGER", "g3": "Total_C"})
     table = matrix.T.rename_axis("sample").assign(group=sheet, RIN=7.5, age_at_death=60)
     for source in sources(table):
         data = odc.read(source, source)

@@ -73,6 +73,7 @@ def test_a_store_needs_no_listing_and_no_ranges(web, frame, assert_holds, monkey
         ("signed/m.csv", r"refused it \(403\)"),
         ("signed/study.zarr", r"refused it \(403\)"),
         ("absent.csv", "no file"),
+        ("absent/matrix.mtx", "not found"),
         ("bad.csv", r"bad\.csv.*line 3"),
     ],
 )
