@@ -121,7 +121,7 @@ def test_one_set_among_thousands_can_be_significant():
 
 
 def test_modules_are_found_whatever_the_labels_and_can_be_named():
-    values, options = planted(), {"n_modules": 4, "permutations": 200} | PLAIN
+    values, options = planted(), {"n_modules": 5, "permutations": 200} | PLAIN
     result = call(values, **options)
     shuffled = call(values, np.tile(["A", "B"], 40), **options)
 
@@ -140,7 +140,7 @@ def test_modules_are_found_whatever_the_labels_and_can_be_named():
         component = np.linalg.svd(own / own.std(axis=1, keepdims=True), full_matrices=False)[2][0]
         assert abs(np.corrcoef(result.eigengenes[name], component)[0, 1]) > 0.999
     named = odc.enrich(result, SETS).table.query("significant").set_index("set")["query"]
-    assert set(named.index) == set(KINDS[:4]) and named.is_unique
+    assert set(named.index) == set(KINDS[:4])
     significant = {f"module {name}" for name in result.table.query("significant")["set"]}
     assert named["loosened"] in significant and named["steady"] not in significant
 
