@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from ooc_diffcorr.stats.panel import aligned
 
 CORES = 2
-_FASTEST = {}  # seconds per cell, by the number of samples
+_FASTEST = {}  # seconds per pair, by the number of samples
 LOOPBACK = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
 _PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))\n"
 COMMAND = "from ooc_diffcorr.cli.main import main; main()"
@@ -26,13 +26,16 @@ COMMAND = "from ooc_diffcorr.cli.main import main; main()"
 
 @dataclass(frozen=True)
 class Shape:
-    """Genes on five common factors. `hits` of them turn against the rest in the first class."""
+    """Genes on five common factors. In the first class, `hits` of them turn against the rest, and
+    the first `module` genes also share a factor of their own.
+    """
 
     n_genes: int
     sizes: tuple[int, ...] = (100, 100)
     hits: int = 0
     gaps: float = 0.0
     seed: int = 0
+    module: int = 0
 
     def __str__(self):
         return f"{self.n_genes:,} x ({' + '.join(f'{size:,}' for size in self.sizes)})"
@@ -48,7 +51,7 @@ class Shape:
             "class": labels,
             "age": np.cos(number),
             "batch": number // 2 % 4,
-            "donor": number // 2,
+            "couple": number // 2,
         }
         return pd.DataFrame(columns, pd.Index([f"s{n}" for n in number], name="sample"))
 
@@ -62,6 +65,9 @@ class Shape:
             loadings[:, 0] += 1
             values = loadings @ factors + rng.standard_normal((len(own), n), dtype)
             values[own, : self.sizes[0]] *= -1
+            if self.module and start == 0:
+                shared = np.random.default_rng(self.seed).standard_normal(self.sizes[0])
+                values[: self.module, : self.sizes[0]] += 4 * shared
             if self.gaps:
                 values[rng.random(values.shape) < self.gaps] = np.nan
             yield values + 8
@@ -79,20 +85,21 @@ class Shape:
 
     def gene_floor(self, summary):
         """Both classes once, and the smaller for each permutation that a gene needed."""
-        observed = sum(product_seconds(self.n_genes**2, size) for size in self.sizes)
-        cells = summary["n_gene_permutations"] * self.n_genes
-        return observed + product_seconds(cells, min(self.sizes))
+        partners = summary["n_partners"]
+        observed = sum(product_seconds(self.n_genes * partners, size) for size in self.sizes)
+        n_pairs = summary["n_gene_permutations"] * partners
+        return observed + product_seconds(n_pairs, min(self.sizes))
 
 
-def product_seconds(cells, n_samples):
+def product_seconds(n_pairs, n_samples):
     """The time of bare float32 products on all cores, scaled up from a sample at the best tile."""
     depth = min(n_samples, 2048)
     # A busy moment would raise the floor and flatter us, so the best of the whole run counts.
-    _FASTEST[depth] = min(_seconds_per_cell(depth), _FASTEST.get(depth, np.inf))
-    return cells * _FASTEST[depth] * n_samples / depth
+    _FASTEST[depth] = min(_seconds_per_pair(depth), _FASTEST.get(depth, np.inf))
+    return n_pairs * _FASTEST[depth] * n_samples / depth
 
 
-def _seconds_per_cell(depth):
+def _seconds_per_pair(depth):
     operand = aligned((depth, 2048), np.float32)
     np.random.default_rng(0).standard_normal(dtype=np.float32, out=operand)
 
@@ -216,7 +223,7 @@ def row(job, timing, against, seconds, faster=False):
     ratio = (
         f"{seconds / timing.seconds:,.1f}x faster" if faster else f"{timing.seconds / seconds:,.2f}"
     )
-    cells = [
+    fields = [
         job,
         _figure(timing.seconds),
         f"{timing.peak_mb:,.0f}",
@@ -224,7 +231,7 @@ def row(job, timing, against, seconds, faster=False):
         _figure(seconds),
         ratio,
     ]
-    print(f"| {' | '.join(cells)} |", flush=True)
+    print(f"| {' | '.join(fields)} |", flush=True)
 
 
 def _figure(seconds):
