@@ -18,8 +18,8 @@ NO_UNIT = "none"
 # A sample's id as Python text and in indexes, with its entries in the design's arrays.
 _BYTES_PER_SAMPLE = 400
 _BYTES_PER_FIELD = 80  # of the sample table, as Python text
-# Of the covariates' matrix: itself, and the work arrays of the rank and the regression.
-_COVARIATE_COPIES = 8
+# Of the covariates' matrix: those that finding its rank takes, and a regression's in each task.
+_SHARED_COPIES, _TASK_COPIES = 4, 3
 
 
 def exclusions(data: Dataset, options: Options) -> Exclusions:
@@ -76,10 +76,11 @@ def with_room_for_samples(budget: Budget, data: Dataset, options: Options) -> Bu
     """The budget, less what the samples take. Refuses covariates too large for it."""
     samples = data.aligned_samples()
     n_columns = options.components + sum(_width(samples, name) for name in options.covariates)
-    each = _BYTES_PER_SAMPLE + _BYTES_PER_FIELD * samples.shape[1]
-    budget = replace(budget, held=len(samples) * (each + 8 * _COVARIATE_COPIES * n_columns))
-    fit(budget, [None], lambda _: (0, 0))
-    return budget
+    table = len(samples) * (_BYTES_PER_SAMPLE + _BYTES_PER_FIELD * samples.shape[1])
+    covariates = 8 * len(samples) * n_columns
+    task, shared = _TASK_COPIES * covariates, table + _SHARED_COPIES * covariates
+    budget = fit(budget, [None], lambda _: (task, shared))[1]
+    return replace(budget, held=shared + budget.threads * task)
 
 
 def _width(samples: pd.DataFrame, covariate: str) -> int:
