@@ -37,7 +37,9 @@ def _compare(analysis: Analysis, settings: ClusteringSettings) -> ClusteringResu
     labels = labels.swapaxes(0, 1)
     keys = product(clusterer.algorithms, clusterer.ks, distances)
     table = pd.DataFrame(keys, columns=["algorithm", "k", "condition"])
-    assignments = _assignments(table, labels.reshape(len(table), -1), genes)
+    assignments = _assignments(
+        table, labels.reshape(len(table), -1), analysis.shown_names(positions)
+    )
     table[["index2", "index3"]] = looseness.swapaxes(0, 1).reshape(-1, 2)
     each = np.concatenate([np.full_like(each[:1], np.nan), each])
     table[["pvalue_index2", "pvalue_index3"]] = each.swapaxes(0, 1).reshape(-1, 2)
@@ -52,9 +54,13 @@ def _compare(analysis: Analysis, settings: ClusteringSettings) -> ClusteringResu
     }
     parameters = settings.recorded() | {"k": list(clusterer.ks)}
     summary = analysis.summary("clustering", figures, parameters, dropped)
-    frames = {name: pd.DataFrame(part, genes, genes) for name, part in distances.items()}
+    frames = {
+        name: pd.DataFrame(part, genes, genes, copy=False) for name, part in distances.items()
+    }
     agreement = _agreement(clusterer, list(distances), labels)
-    return ClusteringResult(summary, table, assignments, agreement, frames)
+    return ClusteringResult(
+        summary, table, assignments, agreement, frames, analysis.gene_table(positions)
+    )
 
 
 def _true_codes(
@@ -75,18 +81,23 @@ def _true_codes(
 
 def _distances(analysis: Analysis, values: np.ndarray) -> dict[str, np.ndarray]:
     spans = [slice(None), *analysis.design.spans]
-    found = [analysis.method.once_scored.correlations(values[:, span]) for span in spans]
-    if unknown := np.count_nonzero(np.triu(np.isnan(found).any(axis=0), 1)):
+    names, distances = condition_names(analysis.design.classes), {}
+    lacking = np.zeros((len(values), len(values)), bool)
+    for name, span in zip(names, spans, strict=True):
+        r = analysis.method.once_scored.correlations(values[:, span])
+        lacking |= np.isnan(r)
+        distances[name] = distances_of(r)
+    if unknown := np.count_nonzero(np.triu(lacking, 1)):
         analysis.notes.append(
             f"{unknown:,} pairs share too few samples of a class, and were given distance 1 there."
         )
-    names = condition_names(analysis.design.classes)
-    return dict(zip(names, map(distances_of, found), strict=True))
+    return distances
 
 
-def _assignments(keys: pd.DataFrame, labels: np.ndarray, genes: pd.Index) -> pd.DataFrame:
+def _assignments(keys: pd.DataFrame, labels: np.ndarray, genes: pd.DataFrame) -> pd.DataFrame:
     table = keys.loc[keys.index.repeat(len(genes))].reset_index(drop=True)
-    table.insert(0, "gene", np.tile(genes, len(keys)))
+    names = genes.take(np.tile(np.arange(len(genes)), len(keys))).reset_index(drop=True)
+    table = names.join(table)
     table["cluster"] = np.concatenate([pd.factorize(row)[0] + 1 for row in labels])
     return table
 

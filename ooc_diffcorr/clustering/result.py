@@ -2,17 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from ooc_diffcorr.analysis import folder, results
-from ooc_diffcorr.analysis.results import Result, read_table
+from ooc_diffcorr.analysis import folder
+from ooc_diffcorr.analysis.results import Result
+from ooc_diffcorr.analysis.tables import SavedTable, parquet_writer, read_table, table_writers
 
 POOLED = "pooled"
 LEVEL = 0.05
 _TABLES = ("clustering", "assignments", "agreement")
+_DISTANCES = pa.schema(
+    [
+        *((name, pa.string()) for name in ("condition", "gene_a", "gene_b")),
+        ("distance", pa.float64()),
+    ]
+)
 
 
 def condition_names(classes: Sequence[str]) -> list[str]:
@@ -30,7 +39,7 @@ class ClusteringResult(Result):
     kind = "clustering"
     file_names = (
         *(f"{name}.{form}" for name in _TABLES for form in ("parquet", "tsv")),
-        "distances.parquet",
+        *("distances.parquet", "tested.parquet"),
     )
 
     summary: dict[str, Any]
@@ -38,6 +47,7 @@ class ClusteringResult(Result):
     assignments: pd.DataFrame  # gene, algorithm, k, condition, cluster
     agreement: pd.DataFrame  # algorithm, k, condition_a, condition_b, adjusted_rand
     distances: dict[str, pd.DataFrame]  # condition -> gene x gene, 1 - |r|
+    tested: pd.DataFrame  # gene, symbol
 
     def top(self, n: int = 10) -> pd.DataFrame:
         """The rows with the smallest p-values for index 2."""
@@ -67,27 +77,37 @@ class ClusteringResult(Result):
         return lines
 
     def _writers(self) -> dict[str, folder.Writer]:
-        writers = {"distances.parquet": results.parquet_writer(self._long_distances())}
+        writers = {
+            "distances.parquet": self._write_distances,
+            "tested.parquet": parquet_writer(self.tested),
+        }
         for name, table in zip(
             _TABLES, (self.table, self.assignments, self.agreement), strict=True
         ):
-            writers |= results.table_writers(name, table)
+            writers |= table_writers(name, table)
         return writers
 
-    def _long_distances(self) -> pd.DataFrame:
-        genes = self.distances[POOLED].index
-        names = ["condition", "gene_a", "gene_b"]
-        keys = pd.MultiIndex.from_product([list(self.distances), genes, genes], names=names)
-        return keys.to_frame(index=False).assign(distance=np.ravel(list(self.distances.values())))
+    def _write_distances(self, stream: IO[bytes]) -> None:
+        """One condition at a time: with many classes, the long table is too large to hold."""
+        genes = pa.array(self.distances[POOLED].index, pa.string())
+        first, second = np.divmod(np.arange(len(genes) ** 2), len(genes))
+        pairs = [genes.take(first), genes.take(second)]
+        with pq.ParquetWriter(stream, _DISTANCES, write_page_checksum=True) as writer:
+            for name, square in self.distances.items():
+                columns = [pa.repeat(name, len(first)), *pairs, square.to_numpy().ravel()]
+                writer.write_table(pa.table(columns, schema=_DISTANCES))
 
     @classmethod
     def load(cls, url: str, summary: dict[str, Any]) -> Self:
-        long = read_table(f"{url}/distances.parquet")
-        genes = pd.Index(long["gene_a"].unique(), name="gene")
-        squares = long["distance"].to_numpy().reshape(-1, len(genes), len(genes))
+        table, assignments, agreement = (read_table(f"{url}/{name}.parquet") for name in _TABLES)
+        genes = pd.Index(assignments["gene"].unique(), name="gene")
+        with SavedTable.at(f"{url}/distances.parquet").open() as file:
+            squares = file.read(["distance"])[0].to_numpy().reshape(-1, len(genes), len(genes))
         distances = {
             name: pd.DataFrame(square, genes, genes)
-            for name, square in zip(long["condition"].unique(), squares, strict=True)
+            for name, square in zip(table["condition"].unique(), squares, strict=True)
         }
-        table, assignments, agreement = (read_table(f"{url}/{name}.parquet") for name in _TABLES)
-        return cls(summary, table, assignments, agreement, distances)
+        tested = pd.DataFrame({"gene": genes, "symbol": genes})
+        if "tested.parquet" in summary["files"]:
+            tested = read_table(f"{url}/tested.parquet")
+        return cls(summary, table, assignments, agreement, distances, tested)

@@ -10,7 +10,7 @@ from ooc_diffcorr.analysis.recipe import View
 from ooc_diffcorr.clustering import stopping
 from ooc_diffcorr.clustering.algorithms import Clusterer
 from ooc_diffcorr.clustering.result import LEVEL
-from ooc_diffcorr.clustering.settings import ClusteringSettings
+from ooc_diffcorr.clustering.settings import DEFAULT_KS, ClusteringSettings
 from ooc_diffcorr.clustering.tasks import Batch, NullJob, null_differences
 from ooc_diffcorr.engine.memory import Budget, fit
 from ooc_diffcorr.pairs.selection import permuted_top_pairs
@@ -18,6 +18,7 @@ from ooc_diffcorr.pairs.selection import permuted_top_pairs
 _STOPS = "clustering-stops"
 _TIE = 1e-9
 _COPIES = 8  # of a task's values, and of its gene x gene matrices, that are alive at once
+_BYTES_PER_ROW = 400  # of a table, with its copies and its text while it is written
 
 
 def draws_per_task(
@@ -29,10 +30,22 @@ def draws_per_task(
     def cost(draws: int) -> tuple[int, int]:
         held = min(each * draws, len(analysis.data.genes)) if settings.reselects else each
         row = 8 * analysis.design.n_samples
-        return _COPIES * (held * row + 8 * each**2), n_genes * row
+        return _COPIES * (held * row + 8 * each**2), _held_memory(analysis, settings, n_genes)
 
     draws, budget = fit(analysis.budget, (50, 10, 1), cost)
     return draws, budget, budget.needed(*cost(draws))
+
+
+def _held_memory(analysis: Analysis, settings: ClusteringSettings, n_genes: int) -> int:
+    """What the driver keeps while the null is drawn, and until the result is written."""
+    n_conditions = len(analysis.design.classes) + 1
+    n_clusterings = len(settings.algorithms) * len(settings.k or DEFAULT_KS)
+    values, distances = 8 * n_genes * analysis.design.n_samples, 8 * n_conditions * n_genes**2
+    # Both indices of each draw, as they arrive, joined, and twice more while they are standardised.
+    null = 4 * 2 * 8 * settings.permutations * n_conditions * n_clusterings
+    # The assignments, and the agreement between every two conditions.
+    n_rows = n_clusterings * n_conditions * (n_genes + n_conditions // 2)
+    return values + distances + null + _BYTES_PER_ROW * n_rows
 
 
 def null_job(analysis: Analysis, settings: ClusteringSettings, clusterer: Clusterer) -> NullJob:

@@ -62,7 +62,7 @@ def count_tile(
         for i in range(height):
             if doubts[labelling]:
                 break
-            start = i + 1 if triangle else 0
+            start = sums.row + i + 1 - sums.column if triangle else 0
             if two_complete:
                 row = sums, number, i, start
                 n_notes, extreme = _count_differences(row, factor, limit, histogram, notes)

@@ -15,6 +15,7 @@ from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.products import largest_last
 
 _KIND = "pairs-permuted"
+_WORTH_UNIT_SUMS = 2  # permutations
 
 
 class Batch(NamedTuple):
@@ -75,29 +76,33 @@ def _furthest(entry: Arrays, first: int, stop: int) -> int:
 def _scan(job: PairJob, block: Block, start: int, stop: int) -> Null:
     assert job.exchangeable is not None
     if block.listed is not None:
-        return Null.of(_scan_listed(job, block.listed, job.permutations.draw(start, stop)), start)
+        return Null.of(_scan_listed(job, block.listed, start, stop), start)
     left, right = job.panels.of(job.exchangeable, block)
     null = Null()
     for patch in job.grid.patches(block):
-        labels = job.permutations.draw_series(patch.number, start, stop)
-        groups = largest_last(labels, job.permutations.observed)
-        mine = _part(left, patch.left)
-        theirs = mine if left is right and patch.left == patch.right else _part(right, patch.right)
-        histograms = scanning.scan_permuted(mine, theirs, groups, job.null_statistic)
+        mine = left.part(patch.left)
+        theirs = mine if left is right and patch.left == patch.right else right.part(patch.right)
+        histograms = _scan_patch(job, mine, theirs, patch.number, range(start, stop))
         null += Null.of(histograms, patch.number + start)
     return null
 
 
-def _part(panel: Panel, genes: range) -> Panel:
-    return panel if len(genes) == len(panel) else panel.take(np.arange(genes.start, genes.stop))
+def _scan_patch(job: PairJob, left: Panel, right: Panel, series: int, run: range) -> np.ndarray:
+    scheme = job.permutations
+    if job.by_unit and len(run) >= _WORTH_UNIT_SUMS:
+        return job.by_unit.scan(
+            left, right, scheme.of_units.draw_series(series, run.start, run.stop)
+        )
+    groups = largest_last(scheme.draw_series(series, run.start, run.stop), scheme.observed)
+    return scanning.scan_permuted(left, right, groups, job.null_statistic)
 
 
-def _scan_listed(job: PairJob, listed: np.ndarray, labellings: np.ndarray) -> np.ndarray:
+def _scan_listed(job: PairJob, listed: np.ndarray, start: int, stop: int) -> np.ndarray:
     assert job.exchangeable is not None
     panel, pairs = panel_of_pairs(job.exchangeable, listed)
     histograms = []
-    for labels in labellings:
+    for labels in job.permutations.of_units.draw(start, stop):
         tally = scanning.Tally(job.statistic)
-        tally.add(job.permuted_strengths(panel, pairs, labels), 0)
+        tally.add(job.permuted_strengths(panel, pairs, labels[job.permutations.units]), 0)
         histograms.append(tally.histogram)
     return np.concatenate(histograms)

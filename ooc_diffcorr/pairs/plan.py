@@ -37,6 +37,8 @@ class Plan:
     @property
     def depth(self) -> int:
         """The terms of the product that one permutation takes for one pair."""
+        if self.job.by_unit:
+            return len(self.job.permutations.labels)
         design = self.job.within.recipe.design
         return int(design.n_samples - design.sizes.max())
 

@@ -13,6 +13,7 @@ _STOPS = (1, 3, 10, 25, 50, 100, 200, 400, 800, 1600, 3200)
 # In terms of a product. One permutation of 20,000 genes x 200 samples is 4e10.
 _FIRST_WORK = 4e10  # too little to be worth a look at the answer
 _MOST_WORK = 8e11  # beyond the usual permutations, to steady a long list
+_SHARE_OF_A_ROUND = 0.25  # of its fixed cost, that the first spends on permutations
 
 _LONG_LIST = 500  # pairs, from which the count is worth more than the usual permutations
 _WIDTH = 0.16  # of the count's range, as a share of the count, at which it is settled
@@ -37,9 +38,12 @@ class Schedule:
         usual = settings.permutations or 0
         if not settings.adaptive:
             return cls(usual, usual, usual)
-        first, most = (_stop_below(work / plan.work) for work in (_FIRST_WORK, _MOST_WORK))
-        n_patches = plan.job.grid.n_patches(plan.permuted_blocks)
-        return cls(min(first, usual), usual, max(most, usual), n_patches)
+        # Each round multiplies all samples once. With units, permutations are cheap beside that.
+        overhead = plan.n_pairs * plan.job.statistic.n_samples
+        first = min(_stop_below(_FIRST_WORK / plan.work), usual)
+        first = max(first, _stop_below(_SHARE_OF_A_ROUND * overhead / plan.work))
+        most = max(_stop_below((_MOST_WORK - overhead) / plan.work), usual, first)
+        return cls(first, usual, most, plan.job.grid.n_patches(plan.permuted_blocks))
 
     def next_stop(self, evidence: Evidence) -> int:
         """Where the next round ends. If the answer is settled, that is where the last one did."""

@@ -10,6 +10,7 @@ from ooc_diffcorr.stats.associations import FISHER_Z, Sums, fisher_z
 from ooc_diffcorr.stats.histogram import WATCHED, Strongest, bin_of, count_run, watch
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.products import Products
+from ooc_diffcorr.stats.unit_sums import UnitSums
 
 # A streamed block gets this many times the room, so that one reading serves a task's permutations.
 STREAMED_ROOM = 3
@@ -74,21 +75,32 @@ def scan(
         products = Products(
             left, right, FISHER_Z, statistic.n_classes, dtype, left is right, statistic.centred
         )
-        if not _pass(
-            products.sums(labels[None]), products, statistic, tally.histogram, tally
-        ).any():
+        tiles = products.sums(labels[None])
+        if not count_tiles(tiles, left is right, statistic, tally.histogram, tally).any():
             break
     return tally
 
 
 def scan_each(
-    left: Panel, right: Panel, groups: np.ndarray, statistic: Statistic, keep: int
+    left: Panel,
+    right: Panel,
+    groups: np.ndarray,
+    statistic: Statistic,
+    keep: int,
+    units: np.ndarray | None = None,
 ) -> Iterator[Tally]:
-    """Tally many labellings in turn, for their strongest pairs."""
+    """Tally many labellings in turn, for their strongest pairs. With `units`, from their sums."""
     products = _permuted_products(left, right, statistic, len(groups))
+    if units is not None:
+        by_unit = UnitSums.of(left, right, units, np.float32)
+        a_sample_of_each = np.unique(units, return_index=True)[1]
     for labels in groups:
+        if units is None:
+            tiles = products.sums(labels[None])
+        else:
+            tiles = by_unit.sums(labels[None, a_sample_of_each], FISHER_Z, statistic.n_classes)
         tally = Tally(statistic, keep, 1, len(right), pi0=False)
-        doubt = _pass(products.sums(labels[None]), products, statistic, tally.histogram, tally)
+        doubt = count_tiles(tiles, left is right, statistic, tally.histogram, tally)
         yield scan(left, right, labels, statistic, keep) if doubt.any() else tally
 
 
@@ -110,28 +122,28 @@ def scan_permuted(
     """The histograms of many labellings, as labelling x bin."""
     histograms = np.zeros((len(groups), statistic.n_bins), np.uint32)
     products = _permuted_products(left, right, statistic, len(groups))
-    doubts = _pass(products.sums(groups), products, statistic, histograms, Tally(statistic))
+    doubts = count_tiles(products.sums(groups), left is right, statistic, histograms)
     del products
     for number in np.flatnonzero(doubts):
         histograms[number] = 0
         exact = Products(left, right, FISHER_Z, statistic.n_classes, np.float64, left is right)
         tiles = exact.sums(groups[number : number + 1])
-        _pass(tiles, exact, statistic, histograms[number : number + 1], Tally(statistic))
+        count_tiles(tiles, left is right, statistic, histograms[number : number + 1])
     return histograms
 
 
-def _pass(
+def count_tiles(
     tiles: Iterable[Sums],
-    products: Products,
+    triangle: bool,
     statistic: Statistic,
     histograms: np.ndarray,
-    tally: Tally,
+    tally: Tally | None = None,
 ) -> np.ndarray:
     """Count tiles into one histogram a labelling. Returns which labellings need float64."""
     doubts = np.zeros(len(histograms), bool)
-    formula = statistic.formula
+    formula, strongest = statistic.formula, (tally or Tally(statistic)).strongest
     for sums in tiles:
-        count_tile(sums, products.triangle, formula, histograms, tally.strongest, doubts)
+        count_tile(sums, triangle, formula, histograms, strongest, doubts)
         if doubts.all():
             break
     return doubts

@@ -88,7 +88,9 @@ def _best_in_block(job: PairJob, item: _Item) -> Counted:
         sides = job.panels.of(job.exchangeable, block)
         entry: Arrays = {}
         groups = largest_last(job.permutations.draw(start, stop), job.permutations.observed)
-        tallies = scanning.scan_each(*sides, groups, job.null_statistic, 4 * count + 64)
+        by_unit = job.by_unit
+        units = by_unit.units if by_unit and by_unit.n_parts(*sides, np.float32) == 1 else None
+        tallies = scanning.scan_each(*sides, groups, job.null_statistic, 4 * count + 64, units)
         for number, labels, tally in zip(range(start, stop), groups, tallies, strict=True):
             found = tally.arrays()
             wanted = min(count, found["histogram"][1:].sum())

@@ -9,18 +9,20 @@ from ooc_diffcorr.analysis.prepared import Prepared
 from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
 from ooc_diffcorr.engine.runner import Counted
 from ooc_diffcorr.pairs import scanning
-from ooc_diffcorr.pairs.layout import Layout
+from ooc_diffcorr.pairs.layout import Layout, batch_size
 from ooc_diffcorr.pairs.panels import RecentPanels, panel_of_pairs
 from ooc_diffcorr.pairs.patches import Grid
 from ooc_diffcorr.pairs.reducer import Counts
 from ooc_diffcorr.pairs.scanning import Tally
 from ooc_diffcorr.pairs.scope import Block
 from ooc_diffcorr.pairs.statistic import Statistic
+from ooc_diffcorr.pairs.units import BYTES_PER_PAIR, ByUnit
 from ooc_diffcorr.stats.histogram import bin_of, lower_edge
 from ooc_diffcorr.stats.listed import listed_correlations
 from ooc_diffcorr.stats.methods import Method
 from ooc_diffcorr.stats.panel import Panel
 from ooc_diffcorr.stats.permutations import Permutations
+from ooc_diffcorr.stats.unit_sums import worth_summing
 
 OBSERVED = "pairs-observed"
 _PAIRWISE_ROWS = 64
@@ -54,8 +56,13 @@ class PairJob:
 
     @property
     def batch(self) -> int:
-        """Permutations in one task: enough to amortise the block's total product."""
-        return 50 if self.statistic.n_samples <= 4000 else 10
+        return batch_size(self.within.recipe.design)
+
+    @cached_property
+    def by_unit(self) -> ByUnit | None:
+        """How units are permuted, if they hold enough samples for their sums to pay."""
+        units, room = self.permutations.units, BYTES_PER_PAIR * self.layout.genes**2
+        return ByUnit(units, self.null_statistic, room) if worth_summing(units) else None
 
     @cached_property
     def _observed_base(self) -> str:

@@ -57,6 +57,9 @@ class Panel:
 
         return Panel(load, positions, self.slabs, self.has_gaps)
 
+    def part(self, run: range) -> "Panel":
+        return self if len(run) == len(self) else self.take(np.arange(run.start, run.stop))
+
     def values(self, samples: slice, dtype: DTypeLike) -> np.ndarray:
         return self.operands(samples, dtype, masked=False)[0]
 

@@ -27,6 +27,11 @@ class Permutations:
         return [self.labels, self.strata, self.units, self.seed, self.exhaustive]
 
     @cached_property
+    def of_units(self) -> "Permutations":
+        """The same permutations, with a class for each unit in place of each sample."""
+        return replace(self, units=np.arange(len(self.labels)))
+
+    @cached_property
     def _table(self) -> np.ndarray:
         """The number of units in each stratum and class."""
         table = np.zeros((self.strata.max() + 1, int(self.labels.max()) + 1), np.int64)

@@ -55,7 +55,8 @@ def gap_cost(has_gaps: bool) -> GapCost:
 def largest_last(labels: np.ndarray, like: np.ndarray) -> np.ndarray:
     """Renumber groups by their size in one labelling, so that the largest is not multiplied."""
     order = np.argsort(np.bincount(like), kind="stable")
-    return np.argsort(order).astype(labels.dtype)[labels]
+    numbers = np.argsort(order).astype(labels.dtype)
+    return np.stack([numbers[row] for row in labels])  # NumPy widens indices to 8 bytes each
 
 
 def group_sizes(groups: np.ndarray, n_groups: int) -> np.ndarray:

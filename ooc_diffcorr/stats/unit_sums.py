@@ -49,7 +49,8 @@ class UnitSums:
             y = x if right is left else right.values(slab, dtype)
             for unit in np.unique(units[slab]):
                 members = np.flatnonzero(units[slab] == unit)
-                own_x, own_y = x[members], y[members]
+                own_x = x[members]
+                own_y = own_x if y is x else y[members]  # BLAS then takes only one triangle
                 if has_gaps:
                     _add_shared(own_x, own_y, cross[unit])
                 else:
