@@ -9,6 +9,7 @@ from ooc_diffcorr.analysis import batches
 from ooc_diffcorr.genes import plan
 from ooc_diffcorr.genes.inputs import choose_partners
 from ooc_diffcorr.genes.layout import Layout
+from ooc_diffcorr.genes.tasks import GeneJob
 from ooc_diffcorr.matrix.design import make_design
 from tests import plain
 from tests.genes.rescaled import rescaled_statistics
@@ -187,3 +188,20 @@ def test_who_gets_a_panel(chosen, count):
 def test_bad_partners(partners):
     with pytest.raises(odc.UserError, match="partners='all'"):
         run(*plain.dataset(), partners=partners)
+
+
+def test_reruns_permute_only_what_is_new(monkeypatch):
+    data, asked, reaches = plain.dataset(64, (20, 22)), [], GeneJob.reaches
+
+    def counting(job, subjects, labels):
+        asked.append(len(subjects) * len(labels))
+        return reaches(job, subjects, labels)
+
+    run(*data, permutations=600)
+    assert run(*data, permutations=600, pfer=0.5).summary["blocks_computed"] == 0
+    monkeypatch.setattr(GeneJob, "reaches", counting)
+    for number, change in enumerate([{"permutations": 1000}, {"permutations": 333, "pfer": 2}]):
+        asked.clear()
+        again, work = run(*data, **change), sum(asked)
+        pd.testing.assert_frame_equal(again.table, run(*data, **change, cache=f"{number}").table)
+        assert work < 0.5 * (sum(asked) - work)
