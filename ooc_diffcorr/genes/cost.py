@@ -25,7 +25,7 @@ def estimate(analysis: Analysis, plan: Plan) -> Estimate:
         parts = [(job.for_run(run), run) for run in unit_runs(job, tested)]
     counted = np.sum([_work(own, genes, plan.rule) for own, genes in parts], axis=0)
     n_entries, unseen, done, least, most = counted.tolist()
-    row = len(job.observed.partners) * analysis.gap_cost.n_sums
+    row = len(job.observed.partners) * analysis.gap_cost.slowdown
     views = [job.observed] if job.null is job.observed else [job.observed, job.null]
     to_write = sum(view.prepared.bytes_to_write for view in views)
     n_values = to_write / job.observed.prepared.dtype.itemsize

@@ -10,6 +10,7 @@ from ooc_diffcorr.analysis.estimate import Estimate
 from ooc_diffcorr.analysis.prepared import split_genes
 from ooc_diffcorr.analysis.step import Step
 from ooc_diffcorr.genes import companions
+from ooc_diffcorr.genes.components import WithoutComponents
 from ooc_diffcorr.genes.cost import estimate
 from ooc_diffcorr.genes.plan import Plan, make_plan
 from ooc_diffcorr.genes.procedure import Outcome, outcome_of
@@ -32,6 +33,8 @@ def _compare(analysis: Analysis, settings: GeneSettings) -> GeneResult:
     outcome = outcome_of(plan.job, plan.tested, plan.rule, analysis.runner)
     table = _table(analysis, plan, outcome)
     curve = _trim_curve(plan, outcome) if settings.trim_curve else None
+    if isinstance(prepared.recipe, WithoutComponents):
+        analysis.notes.append("For the gene test, each component had one slope in both classes.")
     settled = {"pfer": plan.pfer, "permutations": plan.rule.n_permutations}
     figures = _figures(plan, table, outcome)
     summary = analysis.summary("genes", figures, settings.recorded() | settled, prepared.dropped)
@@ -47,7 +50,7 @@ def _table(analysis: Analysis, plan: Plan, outcome: Outcome) -> pd.DataFrame:
     significant = plan.rule.passes(pvalue)
     table = pd.DataFrame(
         {
-            "gene": analysis.data.genes[prepared.genes[plan.tested]],
+            **analysis.shown_names(prepared.genes[plan.tested]).to_dict("series"),
             "statistic": outcome.statistic,
             "pvalue": pvalue,
             "n_permutations": outcome.seen[:, 0],
@@ -63,7 +66,9 @@ def _table(analysis: Analysis, plan: Plan, outcome: Outcome) -> pd.DataFrame:
         table[name] = column
         if name.endswith("_pvalue"):
             table[name.replace("pvalue", "significant")] = plan.rule.passes(column)
+    # A finding that only just passed may only just fail again, although its variance is the same.
     stays = plan.rule.for_correlations().passes(outcome.correlation_pvalue)
+    stays |= outcome.correlation_pvalue < table["variance_pvalue"].to_numpy()
     table["correlation_pvalue"] = outcome.correlation_pvalue
     table["change"] = np.select([stays, significant], ["correlation", "variance"], "")
     return table

@@ -8,8 +8,10 @@ import numpy as np
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.prepared import Prepared, split_genes
 from ooc_diffcorr.analysis.reach import warn_if_out_of_reach
+from ooc_diffcorr.analysis.recipe import Recipe
 from ooc_diffcorr.engine.memory import Budget
 from ooc_diffcorr.errors import NotApplicableError, UserError, listing
+from ooc_diffcorr.genes import components
 from ooc_diffcorr.genes.inputs import Inputs, choose_partners
 from ooc_diffcorr.genes.layout import Layout, choose_layout
 from ooc_diffcorr.genes.procedure import Rule
@@ -79,13 +81,24 @@ def _prepare(
     analysis: Analysis, settings: GeneSettings, layout: Layout, dry_run: bool
 ) -> tuple[Prepared, Prepared]:
     """The genes as they are observed, and as they are permuted."""
-    store, scale_free = analysis.expression.store, settings.score == "correlation"
+    store = analysis.expression.store
     runs = split_genes(store, analysis.genes, store.band_size)
-    own, permuted = analysis.exchangeable(scale_free), analysis.exchangeable(scale_free, null=True)
-    prepared = analysis.prepare(own, layout.slab, runs, dry_run)
-    null = prepared if permuted == own else analysis.prepare(permuted, layout.slab, runs, dry_run)
+
+    def prepare(recipe: Recipe) -> Prepared:
+        planned = Prepared.plan(recipe, analysis.cache, layout.slab, runs)
+        return planned.peek() if dry_run else planned.build(analysis.runner)
+
+    own, permuted = (_recipe(analysis, settings, null) for null in (False, True))
+    prepared = prepare(own)
     analysis.require_genes(len(prepared.genes), prepared.dropped)
-    return prepared, null
+    return prepared, prepared if permuted.view == own.view else prepare(permuted)
+
+
+def _recipe(analysis: Analysis, settings: GeneSettings, null: bool) -> Recipe:
+    scale_free = settings.score == "correlation"
+    if analysis.options.components and not takes_published_form(analysis.options):
+        return components.recipe_for(analysis, scale_free, null)
+    return analysis.recipe(analysis.exchangeable(scale_free, null))
 
 
 def _permuting(

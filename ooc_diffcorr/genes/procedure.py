@@ -14,7 +14,7 @@ from ooc_diffcorr.genes.tasks import GeneJob
 from ooc_diffcorr.stats.exceedances import Exceedances, stopping_count
 
 _ROUNDING = 1 + 1e-12  # a p-value may land exactly on the level
-_CORRELATION_LEVEL, _CORRELATION_PERMUTATIONS = 0.01, 999
+_CORRELATION_LEVEL, _CORRELATION_PERMUTATIONS = 0.001, 1999
 
 
 @dataclass(frozen=True)

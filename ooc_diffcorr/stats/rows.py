@@ -28,16 +28,3 @@ def median(values: np.ndarray) -> np.ndarray:
     ascending, n = np.sort(values, axis=1), count(values)  # gaps sort last
     rows = np.arange(len(values))
     return (ascending[rows, (n - 1) // 2] + ascending[rows, n // 2]) / 2
-
-
-def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Row x group, for groups of samples numbered from 0; NaN where all are gaps."""
-    if not groups.any():
-        return np.where(count(values), mean(values), np.nan)[:, None]
-    order = np.argsort(groups, kind="stable")
-    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
-    ordered = values[:, order]
-    counts = np.add.reduceat(~np.isnan(ordered), starts, axis=1, dtype=np.int64)
-    return np.add.reduceat(np.nan_to_num(ordered), starts, axis=1) / np.where(
-        counts, counts, np.nan
-    )

@@ -205,3 +205,20 @@ def test_reruns_permute_only_what_is_new(monkeypatch):
         again, work = run(*data, **change), sum(asked)
         pd.testing.assert_frame_equal(again.table, run(*data, **change, cache=f"{number}").table)
         assert work < 0.5 * (sum(asked) - work)
+
+
+def test_components_have_one_slope_for_both_classes():
+    matrix, sheet = plain.dataset(20, (9, 15))
+    labels = plain.codes(sheet)
+    values = plain.centred_by_class(matrix.to_numpy(), labels)
+    top = np.linalg.svd(values)[2][:2]
+    left = values - values @ top.T @ top
+    observed, pvalues = expected_of(left, labels, plain.labellings(sheet, 30), 10)
+    found = ranked(matrix, sheet, components=2, center="mean", permutations=30, early_stop=False)
+    np.testing.assert_allclose(found["statistic"], observed, rtol=1e-7)
+    np.testing.assert_allclose(found["pvalue"], pvalues)
+
+
+def test_components_that_explain_every_gene():
+    with pytest.raises(odc.UserError, match="3 with no variation besides the components"):
+        run(*plain.dataset(3, flipped=1), components=3)
