@@ -1,6 +1,7 @@
 """Gene sets, from GMT files or a mapping."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 
 from ooc_diffcorr import files
@@ -10,6 +11,7 @@ from ooc_diffcorr.options.types import GeneSets
 from ooc_diffcorr.readers import text
 from ooc_diffcorr.readers.lists import read_gene_list
 
+_MOST_SETS, _MOST_IDS = 200_000, 20_000_000  # in one file
 _FEW_MATCHES = 0.1  # of the matrix's genes or of the sets' ids, whichever are fewer
 
 
@@ -62,13 +64,15 @@ def _members(name: object, genes: Iterable[str]) -> frozenset[str]:
 
 
 def _read_gmt(location: files.Location) -> Iterator[tuple[str, frozenset[str]]]:
-    for number, line in text.read_lines(files.absolute(location)):
+    for number, line in text.read_whole(
+        files.absolute(location), "a GMT file", _MOST_SETS, _MOST_IDS
+    ):
         if line.startswith("#"):
             continue
-        name, *rest = (cell.strip() for cell in text.split(line, "\t"))
+        name, *rest = (field.strip() for field in text.split(line, "\t"))
         if not name or not rest:
             raise UserError(
                 f"{location}, line {number}, is not a gene set. A GMT file has one set a line: "
                 "its name, a description and its genes, separated by tabs."
             )
-        yield name, frozenset(filter(None, rest[1:]))
+        yield name, frozenset(map(sys.intern, filter(None, rest[1:])))  # sets share their ids

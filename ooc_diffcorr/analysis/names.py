@@ -1,6 +1,6 @@
 """Finding the genes that a list names, by id or by symbol."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -36,12 +36,21 @@ class GeneNames:
         return pd.DataFrame({"listed": found["listed"], "low": low, "high": high})
 
 
+def translated(ids: pd.Index, symbols: Mapping[str, str]) -> pd.Index:
+    """Each id's symbol. An id that has none stands for itself."""
+    found = _look_up(ids, symbols)
+    return pd.Index(np.where(found.notna(), found, ids), name="symbol")
+
+
+def _look_up(ids: pd.Index, symbols: Mapping[str, str]) -> pd.Series:
+    table = pd.Series(list(symbols.values()), unversioned(symbols), dtype=object)
+    return table[~table.index.duplicated()].reindex(unversioned(ids))
+
+
 def with_symbols(data: Dataset, symbols: dict[str, str]) -> Dataset:
     """The data with these symbols for its ids. An id that has none stands for itself."""
-    table = pd.Series(list(symbols.values()), unversioned(symbols), dtype=object)
-    found = table[~table.index.duplicated()].reindex(unversioned(data.symbols))
-    count = int(found.notna().sum())
-    named = pd.Index(np.where(found.notna(), found, data.symbols), name="symbol")
+    count = int(_look_up(data.symbols, symbols).notna().sum())
+    named = translated(data.symbols, symbols)
     if not count:
         return data
     note = f"Found symbols for {count:,} of {len(named):,} genes."

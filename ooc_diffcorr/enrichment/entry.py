@@ -1,6 +1,7 @@
 """Which gene sets hold more of a result's genes than chance would give them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from ooc_diffcorr.analysis.results import FORMAT_VERSION, Result
 from ooc_diffcorr.enrichment.queries import SMALLEST_COMMUNITY, choose_sources
 from ooc_diffcorr.enrichment.result import EnrichmentResult
 from ooc_diffcorr.options.checks import check_count
-from ooc_diffcorr.options.types import GeneSets
+from ooc_diffcorr.options.types import GeneSets, PairList
+from ooc_diffcorr.readers.lists import read_symbols
 from ooc_diffcorr.stats.multiple_testing import benjamini_hochberg
 
 _COLUMNS = {
@@ -33,13 +35,15 @@ def find_enriched(
     gene_sets: GeneSets,
     *,
     of: Sequence[str] | None,
+    symbols: PairList | Mapping[str, str] | None,
     fdr: float,
     min_size: int,
     max_size: int | None,
 ) -> EnrichmentResult:
     """The keywords are those of `EnrichOptions`, once checked."""
     check_count("max_size", max_size, min_size)
-    sources = choose_sources(results, of)
+    by_id = {} if symbols is None else read_symbols(symbols)
+    sources = [replace(source, symbols=by_id) for source in choose_sources(results, of)]
     sets = _unversioned(read_gene_sets(gene_sets))
     backgrounds = {source.background for source in sources}
     tested, listed = frozenset().union(*backgrounds), frozenset().union(*sets.values())
@@ -53,9 +57,9 @@ def find_enriched(
         )
     sizes_of_queries, rows = {}, []
     for source in sources:
-        for name, symbols in source.queries().items():
-            sizes_of_queries[name] = len(symbols)
-            tests = _test(symbols, len(source.background), within[source.background], fdr)
+        for name, query in source.queries().items():
+            sizes_of_queries[name] = len(query)
+            tests = _test(query, len(source.background), within[source.background], fdr)
             rows += [(name, *row) for row in tests]
     if not sizes_of_queries:
         notes.append(f"There is no module of {SMALLEST_COMMUNITY} or more genes to test.")
@@ -71,6 +75,7 @@ def find_enriched(
         "blocks_computed": 0,
         "blocks_reused": 0,
         "queries": sizes_of_queries,
+        "digests": [source.digest for source in sources],
         "parameters": {"of": kinds, "fdr": fdr, "min_size": min_size, "max_size": max_size},
         **{key: origin[key] for key in ("classes", "input_hash", "versions")},
         "notes": notes,
@@ -92,12 +97,13 @@ def _sets_within(
 
 
 def _test(
-    query: frozenset[str], n_tested: int, sets: dict[str, frozenset[str]], level: float
+    query: dict[str, str], n_tested: int, sets: dict[str, frozenset[str]], level: float
 ) -> Iterator[tuple]:
     """Rows of the table. Sets that share no gene count in the adjustment, but are not listed."""
     from scipy.stats import hypergeom
 
-    shared = [genes & query for genes in sets.values()]
+    keys = frozenset(query)
+    shared = [[query[key] for key in genes & keys] for genes in sets.values()]
     sizes = np.array([len(genes) for genes in sets.values()], np.int64)
     overlaps = np.array([len(genes) for genes in shared], np.int64)
     n_query = len(query)

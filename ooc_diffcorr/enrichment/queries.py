@@ -1,12 +1,14 @@
 """The lists of genes that results offer for enrichment."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
+import xxhash
 
-from ooc_diffcorr.analysis.names import unversioned
+from ooc_diffcorr.analysis.names import translated, unversioned
 from ooc_diffcorr.analysis.results import Result
 from ooc_diffcorr.enrichment.result import EnrichmentResult
 from ooc_diffcorr.errors import NotApplicableError
@@ -24,21 +26,32 @@ class Source:
 
     kind: str
     result: GeneResult | PairResult | SetResult
+    symbols: Mapping[str, str] = field(default_factory=dict)  # by id, in place of the result's
 
     @cached_property
-    def _symbols(self) -> pd.Series:
-        tested = self.result.tested
-        return pd.Series(unversioned(tested["symbol"]), tested["gene"])
+    def _named(self) -> pd.DataFrame:
+        """By tested gene: its `symbol`, and the `key` by which that is matched."""
+        symbols = translated(pd.Index(self.result.tested["symbol"]), self.symbols)
+        return pd.DataFrame(
+            {"symbol": symbols, "key": unversioned(symbols)}, self.result.tested["gene"]
+        )
 
     @cached_property
     def background(self) -> frozenset[str]:
-        return frozenset(self._symbols)
+        return frozenset(self._named["key"])
 
-    def queries(self) -> dict[str, frozenset[str]]:
-        """The symbols of each list."""
+    def queries(self) -> dict[str, dict[str, str]]:
+        """The symbols of each list, by their keys."""
+        named = {name: self._named.loc[list(genes)] for name, genes in self._lists().items()}
         return {
-            name: frozenset(self._symbols.loc[list(genes)]) for name, genes in self._lists().items()
+            name: dict(zip(own["key"], own["symbol"], strict=True)) for name, own in named.items()
         }
+
+    @property
+    def digest(self) -> str:
+        """Of the lists' ids, whatever their symbols."""
+        lists = {name: sorted(genes) for name, genes in self._lists().items()}
+        return xxhash.xxh3_64_hexdigest(json.dumps(lists, sort_keys=True).encode())
 
     def _lists(self) -> dict[str, Collection[str]]:
         result = self.result
@@ -86,17 +99,21 @@ def _held(results: Iterable[Result]) -> dict[str, Source]:
 def is_current(enrichment: EnrichmentResult, results: Iterable[Result]) -> bool:
     """Whether a saved enrichment was made from the genes that these results hold."""
     held, saved = _held(results), enrichment.summary
-    queries: dict[str, frozenset[str]] = {}
-    for kind in saved["parameters"]["of"]:
-        if kind not in held or any(
-            held[kind].result.summary[key] != saved[key] for key in ("input_hash", "classes")
-        ):
-            return False
-        queries |= held[kind].queries()
+    sources = [held[kind] for kind in saved["parameters"]["of"] if kind in held]
+    if len(sources) < len(saved["parameters"]["of"]) or any(
+        one.result.summary[key] != saved[key]
+        for one in sources
+        for key in ("input_hash", "classes")
+    ):
+        return False
+    if "digests" in saved:
+        return [source.digest for source in sources] == list(saved["digests"])
+    # Without digests, the lists' sizes and the genes that the table names must tell.
+    queries = {name: own for source in sources for name, own in source.queries().items()}
     if {name: len(symbols) for name, symbols in queries.items()} != saved["queries"]:
         return False
     # The table joins ids with commas, which an id may hold too.
     return all(
-        set(unversioned(", ".join(listed).split(", "))) <= set(", ".join(queries[name]).split(", "))
+        set(", ".join(listed).split(", ")) <= set(", ".join(queries[name].values()).split(", "))
         for name, listed in enrichment.table.groupby("query")["genes"]
     )

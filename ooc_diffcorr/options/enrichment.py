@@ -1,9 +1,10 @@
 """The options of the enrichment test."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, TypedDict
 
 from ooc_diffcorr.options.declaration import Option
+from ooc_diffcorr.options.types import PairList
 
 QueryName = Literal["genes", "hubs", "modules", "coexpression"]
 
@@ -17,6 +18,10 @@ class EnrichOptions(TypedDict, total=False):
             otherwise="genes and hubs if the result has them, else its co-expression modules",
             repeatable=True,
         ),
+    ]
+    symbols: Annotated[
+        PairList | Mapping[str, str] | None,
+        Option("Two columns: the result's gene ids, and the symbols in the sets.", metavar="FILE"),
     ]
     fdr: Annotated[
         float, Option("False discovery rate at which sets are significant.", 0.05, above=0, most=1)

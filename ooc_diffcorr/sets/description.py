@@ -9,7 +9,7 @@ from ooc_diffcorr.engine.cache import Arrays, content_key
 from ooc_diffcorr.engine.runner import Counted, Runner
 from ooc_diffcorr.matrix.design import Design
 from ooc_diffcorr.sets import layout
-from ooc_diffcorr.sets.kernel import contrast
+from ooc_diffcorr.sets.labellings import contrast
 from ooc_diffcorr.sets.source import Source, packed
 
 OBSERVED = "sets-observed"

@@ -14,12 +14,12 @@ from ooc_diffcorr.engine.cache import Arrays, content_key
 from ooc_diffcorr.engine.runner import Counted
 from ooc_diffcorr.sets import background, description, modules, permuting, plan, tables
 from ooc_diffcorr.sets.layout import most_overall_genes
-from ooc_diffcorr.sets.permuting import Schedule, SetJob
+from ooc_diffcorr.sets.permuting import SetJob
 from ooc_diffcorr.sets.plan import Plan
 from ooc_diffcorr.sets.result import SetResult
 from ooc_diffcorr.sets.settings import SetSettings
 from ooc_diffcorr.sets.source import Source, packed, united
-from ooc_diffcorr.stats.exceedances import Exceedances
+from ooc_diffcorr.sets.stopping import Outcome, Schedule, permute
 from ooc_diffcorr.stats.permutations import Permutations
 
 _MEMBERS_A_TASK = 50_000
@@ -76,12 +76,12 @@ def _overall(
 ) -> dict[str, Any]:
     """All genes as one set or, of too many, an even choice from all levels of expression."""
     genes = np.sort(background.evenly(order, most_overall_genes(analysis.design.n_samples)))
-    observed, tally = _test(analysis, made, [genes], *plan.overall_schedule(analysis, settings))
+    observed, outcome = _test(analysis, made, [genes], *plan.overall_schedule(analysis, settings))
     return {
-        "overall_pvalue": float(tally.pvalues()[0, 0]),
+        "overall_pvalue": float(outcome.pvalues[0]),
         "overall_statistic": float(np.sqrt(max(observed[0], 0))),
         "overall_n_genes": len(genes),
-        "overall_n_permutations": int(tally.seen[0, 0]),
+        "overall_n_permutations": int(outcome.n_permutations[0]),
     }
 
 
@@ -95,16 +95,18 @@ def _evidence(
 ) -> Arrays:
     """What `tables.ranked` needs of each set, and each member's `share` of its set's change."""
     if not sets:
-        names = ("change", "share", "pvalue", "n_permutations", "expected", "competitive_pvalue")
+        names = ["change", "share", "pvalue", "n_reached", "n_permutations"]
+        names += ["expected", "competitive_pvalue"]
         strengths = np.empty((0, len(analysis.design.classes)))
         return dict.fromkeys(names, np.empty(0)) | {"strengths": strengths}
-    runner, tally = analysis.runner, _test(analysis, made, sets, scheme, schedule)[1]
+    runner, outcome = analysis.runner, _test(analysis, made, sets, scheme, schedule)[1]
     described = description.describe(_source(made, made.prepared, sets), sets, runner)
     others = background.Background(Source(made.prepared), order, analysis.options.seed)
     compared = others.compare(sets, described["change"], runner)
     return described | {
-        "pvalue": tally.pvalues()[:, 0],
-        "n_permutations": tally.seen[:, 0],
+        "pvalue": outcome.pvalues,
+        "n_reached": outcome.n_reached,
+        "n_permutations": outcome.n_permutations,
         "expected": compared["expected"],
         "competitive_pvalue": compared["pvalue"],
     }
@@ -112,14 +114,14 @@ def _evidence(
 
 def _test(
     analysis: Analysis, made: Plan, sets: list[np.ndarray], scheme: Permutations, schedule: Schedule
-) -> tuple[np.ndarray, Exceedances]:
+) -> tuple[np.ndarray, Outcome]:
     """The real changes, by the same arithmetic as the permuted ones, and the count of those."""
     job = SetJob(_source(made, made.prepared, sets), sets, scheme)
     runs = [np.arange(len(sets))[run] for run in packed(job.sizes / _MEMBERS_A_TASK)]
     observed = np.concatenate(analysis.runner.map("Testing sets", _observe, job, runs))
     targets = permuting.targets(observed, analysis.design)
     job = replace(job, source=_source(made, made.null, sets), targets=targets)
-    return observed, permuting.permute(job, schedule, analysis.runner)
+    return observed, permute(job, schedule, analysis.runner)
 
 
 def _observe(job: SetJob, subjects: np.ndarray) -> Counted[np.ndarray]:

@@ -8,17 +8,17 @@ keeps the genes in memory.
 import math
 from dataclasses import dataclass
 
+from ooc_diffcorr.analysis.batches import labels_memory
 from ooc_diffcorr.analysis.context import Analysis
 from ooc_diffcorr.analysis.prepared import BYTES_PER_ID, preparation_memory
 from ooc_diffcorr.engine.memory import Budget, fit
 from ooc_diffcorr.matrix.design import Design
-from ooc_diffcorr.sets.kernel import TILE_VALUES, n_pairs
+from ooc_diffcorr.sets.labellings import TILE_VALUES, n_pairs
 
 _LONGEST_SLAB, _STREAMED_SLAB = 4096, 2048
 VALUES_AT_ONCE = 2**21  # genes x samples of the sets that are read together
 SUMS_AT_ONCE = 2**25  # pairs x columns of the sets that are streamed together
 PAIRS_AT_ONCE = 2**19  # of the sets that are described together
-LABELS_AT_ONCE = 2**25  # labellings x samples of one batch
 PANEL_GENES = 2000  # that stand for all, as the background and as seeds of modules
 MODULE_SAMPLES = 4096  # in which modules are found
 _COLUMNS = 256  # labellings x classes: enough for a fast product
@@ -53,10 +53,11 @@ def choose_layout(analysis: Analysis, largest: int, n_members: int, n_modules: i
     largest, panel = min(largest, n_genes), min(PANEL_GENES, n_genes)
     widest = max(largest, min(most_overall_genes(n), n_genes))
     read = 4 * min(max(VALUES_AT_ONCE, widest * slab), n_genes * slab)
-    # One set's copies, its float64 moments, the kernel's tiles, and a batch's labels as drawn.
+    # One set's copies, its float64 moments, the kernel's tiles, and each labelling's terms.
     permuting = read + 44 * widest * slab + 8 * TILE_VALUES + 16 * _COLUMNS * (slab + largest)
+    permuting += labels_memory(n, 1)
     if slab < n:
-        permuting += 4 * max(SUMS_AT_ONCE, n_pairs(widest)) + 3 * LABELS_AT_ONCE
+        permuting += 4 * max(SUMS_AT_ONCE, n_pairs(widest))
     # One class's r, the running means, and temporaries: five matrices.
     describing = read + 40 * max(min(2 * PAIRS_AT_ONCE, n_members * largest), largest**2)
     background = 20 * panel**2 + 12 * panel * max(slab, min(n, MODULE_SAMPLES))

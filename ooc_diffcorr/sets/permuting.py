@@ -1,26 +1,22 @@
-"""Permuting the labels until every set's answer is settled."""
+"""The job of setting each set's real change against those of permuted labels."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ooc_diffcorr.analysis.rounds import permute_until_settled
 from ooc_diffcorr.engine.cache import Cache, content_key
-from ooc_diffcorr.engine.runner import Runner
 from ooc_diffcorr.matrix.design import Design
 from ooc_diffcorr.sets import kernel, layout
+from ooc_diffcorr.sets.gene_space import StreamedChange
+from ooc_diffcorr.sets.labellings import Labellings, contrast
 from ooc_diffcorr.sets.source import Source, packed, united
-from ooc_diffcorr.stats.exceedances import Exceedances
 from ooc_diffcorr.stats.permutations import Permutations
 
 PERMUTED = "sets-permuted"
 # A labelling that only renames the real classes must tie with them, despite float32.
 _TIE_SHARE, _TIE_BELOW = 1e-4, 1e-9
-_MANY_SETS = 1000
-_SEEDS_A_STAGE = 2**64
 
 
 @dataclass(frozen=True)
@@ -82,7 +78,7 @@ class SetJob:
         )
         for run in packed(costs):
             genes, places = united([self.sets[number] for number in subjects[run]])
-            running = [kernel.StreamedChange(len(place), len(labels), shares) for place in places]
+            running = [StreamedChange(len(place), len(labels), shares) for place in places]
             for slab in prepared.slabs:
                 values, labellings = self.source.read(genes, slab), self._labellings(labels, slab)
                 for place, own in zip(places, running, strict=True):
@@ -90,8 +86,8 @@ class SetJob:
             yield from [own.total() for own in running]
             del running
 
-    def _labellings(self, labels: np.ndarray, slab: slice) -> kernel.Labellings:
-        return kernel.Labellings(labels[:, slab], self.design.units[slab], _shares(self.design))
+    def _labellings(self, labels: np.ndarray, slab: slice) -> Labellings:
+        return Labellings(labels[:, slab], self.design.units[slab], _shares(self.design))
 
 
 def _shares(design: Design) -> np.ndarray:
@@ -104,51 +100,6 @@ def targets(observed: np.ndarray, design: Design) -> np.ndarray:
     Covariates cost the real classes degrees of freedom, but not mixtures of their residuals. So
     the real change is discounted by the chance differences that it has in excess.
     """
-    weights, free = kernel.contrast(_shares(design)).diagonal(), design.sizes - 1
+    weights, free = contrast(_shares(design)).diagonal(), design.sizes - 1
     discount = (weights / free).sum() / (weights / (free - design.lost)).sum()
     return np.asarray(observed * discount * (1 - _TIE_SHARE) - _TIE_BELOW)
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """When a set stops being permuted."""
-
-    n_sets: int
-    fdr: float
-    most: int  # permutations
-    exhaustive: bool
-
-    @property
-    def stop_at(self) -> int | None:
-        """A set stops once this many permutations have reached it (Besag and Clifford)."""
-        if self.exhaustive and self.most <= 2000:
-            return None
-        return 25 if self.n_sets <= _MANY_SETS else 10
-
-    def enough(self, n_active: int) -> int:
-        """After this many permutations, `n_active` sets that have not stopped are significant.
-
-        They would be so even if every further permutation reached them. Stopping here therefore
-        gives the findings of the whole run, and keeps its FDR.
-        """
-        if self.stop_at is None or self.exhaustive:
-            return self.most
-        needed = math.ceil(self.stop_at * self.n_sets / (self.fdr * n_active))
-        # Few sets can afford finer p-values than their significance needs.
-        return min(max(needed, 1000 if self.n_sets <= _MANY_SETS else 0), self.most)
-
-
-def permute(job: SetJob, schedule: Schedule, runner: Runner) -> Exceedances:
-    """In stages, whose ends depend on the counts alone. Each has random labellings of its own."""
-    subjects = np.arange(len(job.sets))
-    tally = Exceedances(job.shape, subjects, 0, schedule.stop_at, schedule.exhaustive)
-    # A batch is at most a third of its stage.
-    longest = max(3 * layout.LABELS_AT_ONCE // job.design.n_samples, 32)
-    done, scheme, active = 0, job.permutations, subjects
-    while len(active) and done < schedule.enough(len(active)):
-        end = min(max(schedule.enough(len(active)), done + done // 4), schedule.most)
-        tally.n_permutations = end if schedule.exhaustive else min(end - done, longest)
-        permute_until_settled(replace(job, permutations=scheme), tally, runner)
-        done, active = done + tally.n_permutations, tally.active
-        scheme = replace(scheme, seed=scheme.seed + _SEEDS_A_STAGE)
-    return tally

@@ -13,9 +13,9 @@ from ooc_diffcorr.analysis.prepared import Prepared, split_genes
 from ooc_diffcorr.analysis.reach import warn_if_out_of_reach
 from ooc_diffcorr.errors import NotApplicableError, UserError
 from ooc_diffcorr.sets.gaps import recipes_for
-from ooc_diffcorr.sets.layout import Layout, choose_layout, most_overall_genes
-from ooc_diffcorr.sets.permuting import Schedule
+from ooc_diffcorr.sets.layout import PANEL_GENES, Layout, choose_layout, most_overall_genes
 from ooc_diffcorr.sets.settings import SetSettings
+from ooc_diffcorr.sets.stopping import Schedule
 from ooc_diffcorr.stats.permutations import Permutations
 
 _LEAST_PERMUTATIONS, _OVERALL_PERMUTATIONS = 5000, 999
@@ -107,13 +107,17 @@ def overall_schedule(analysis: Analysis, settings: SetSettings) -> tuple[Permuta
 def _scheduled(
     analysis: Analysis, asked: int, n_sets: int, fdr: float
 ) -> tuple[Permutations, Schedule]:
-    scheme, count = analysis.design.permutations(analysis.options.seed).at_most(asked)
+    scheme, count = analysis.design.permutations(analysis.options.seed), asked
+    if len(analysis.design.classes) == 2:  # only their splits can be listed
+        scheme, count = scheme.at_most(asked)
     return scheme, Schedule(n_sets, fdr, count, scheme.exhaustive)
 
 
 def warn_of_few_permutations(analysis: Analysis, scheme: Permutations, schedule: Schedule) -> None:
     n_sets, fdr = max(schedule.n_sets, 1), schedule.fdr
     goal = f"one of {n_sets:,} sets to be significant on its own at FDR {fdr:g}"
+    if n_sets == 1:
+        goal = f"a p-value of {fdr:g} in the set test"
     count = None if scheme.exhaustive else schedule.most
     warn_if_out_of_reach(analysis, goal, fdr / n_sets, scheme.n_splits, count)
 
@@ -139,7 +143,9 @@ def estimate(analysis: Analysis, settings: SetSettings, plan: Plan) -> Estimate:
         (len(views) + 1) * len(plan.prepared.bands) + n_batches,
         plan.layout.memory,
         plan.layout.budget,
-        sum(view.bytes_to_write for view in views) + 4 * min(n_genes, 2000) ** 2 + 4096 * n_batches,
+        sum(view.bytes_to_write for view in views)
+        + 4 * min(n_genes, PANEL_GENES) ** 2
+        + 4096 * n_batches,
         0.0,
         seconds_for(work, int(design.units.max()) + 1, plan.layout.budget.slots),
     )

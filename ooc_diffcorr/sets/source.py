@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ooc_diffcorr.analysis.prepared import Prepared
-from ooc_diffcorr.sets.kernel import LEAST_VARIANCE
+from ooc_diffcorr.sets.labellings import LEAST_VARIANCE
 
 _LOADING = threading.Lock()
 

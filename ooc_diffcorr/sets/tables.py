@@ -58,7 +58,7 @@ def ranked(
             "n_permutations": evidence["n_permutations"].astype(np.int64),
         }
     )
-    order = np.lexsort((-table["relative_change"], table["pvalue"]))
+    order = np.lexsort((-table["relative_change"], evidence["n_reached"], table["pvalue"]))
     return table.iloc[order].reset_index(drop=True)
 
 

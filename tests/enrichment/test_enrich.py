@@ -8,6 +8,7 @@ from scipy.stats import false_discovery_control, fisher_exact
 import ooc_diffcorr as odc
 from ooc_diffcorr.analysis.gene_sets import read_gene_sets
 from ooc_diffcorr.cli.main import main
+from ooc_diffcorr.enrichment.queries import is_current
 
 SYMBOLS = [f"G{i}" for i in range(100)]
 
@@ -98,3 +99,22 @@ def test_the_command_finds_the_rewired_modules(tmp_path):
 
     refused = CliRunner().invoke(main, "enrich out/pairs --sets sim/gene_sets.gmt -o out/pairs")
     assert refused.exit_code == 2 and odc.read_result("out/pairs").kind == "pairs"
+
+
+def test_ensembl_versions_do_not_prevent_a_match():
+    ids = [f"ENSG{number:011d}" for number in range(30)]
+    result = gene_result([f"{gene}.3" for gene in ids[:4]], [f"{gene}.3" for gene in ids])
+    table = odc.enrich(result, {"set": [*ids[:2], f"{ids[2]}.9"]}).table
+    assert table["genes"].tolist() == [", ".join(f"{gene}.3" for gene in ids[:3])]
+
+
+def test_symbols_can_be_given_afterwards():
+    probes = [f"{number}_at" for number in range(100)]
+    result, sets = gene_result(probes[:10], probes), {"rich": SYMBOLS[:12]}
+    with pytest.raises(odc.UserError, match="`symbols`"):
+        odc.enrich(result, sets)
+    found = odc.enrich(result, sets, symbols=dict(zip(probes, SYMBOLS, strict=True)))
+    pd.testing.assert_frame_equal(found.table, odc.enrich(gene_result(SYMBOLS[:10]), sets).table)
+    assert is_current(found, [result]) and not is_current(
+        found, [gene_result(probes[1:11], probes)]
+    )

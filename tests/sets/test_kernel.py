@@ -5,22 +5,22 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ooc_diffcorr.sets import kernel
+from ooc_diffcorr.sets.gene_space import StreamedChange, in_gene_space
+from ooc_diffcorr.sets.labellings import Labellings
+from ooc_diffcorr.sets.sample_space import in_sample_space
 from tests.sets.plain_sets import plain_change
 
 
 def streamed(values, labellings):
-    running = kernel.StreamedChange(len(values), len(labellings.labels), labellings.shares)
+    running = StreamedChange(len(values), len(labellings.labels), labellings.shares)
     for start in range(0, values.shape[1], 7):
         slab = slice(start, start + 7)
-        own = kernel.Labellings(
-            labellings.labels[:, slab], labellings.units[slab], labellings.shares
-        )
+        own = Labellings(labellings.labels[:, slab], labellings.units[slab], labellings.shares)
         running.add(np.ascontiguousarray(values[:, slab]), own)
     return running.total()
 
 
-@pytest.mark.parametrize("way", [kernel.in_sample_space, kernel.in_gene_space, streamed])
+@pytest.mark.parametrize("way", [in_sample_space, in_gene_space, streamed])
 @settings(max_examples=25, deadline=None, derandomize=True, database=None)
 @given(
     seed=st.integers(0, 2000),
@@ -39,6 +39,6 @@ def test_the_change_equals_the_plain_one(way, seed, n_genes, n_classes, has_unit
     values = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)
     labels = np.array([rng.permutation(of_units)[units] for _ in range(5)])
     shares = np.bincount(labels[0]) / len(units)
-    found = way(values.astype(np.float32), kernel.Labellings(labels, units, shares))
+    found = way(values.astype(np.float32), Labellings(labels, units, shares))
     expected = [plain_change(values, own, shares) for own in labels]
     np.testing.assert_allclose(found, expected, rtol=3e-5, atol=1e-5 / n_genes)

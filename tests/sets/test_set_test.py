@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import ooc_diffcorr as odc
 from ooc_diffcorr.cli.main import main
 from ooc_diffcorr.sets import layout
-from ooc_diffcorr.sets.permuting import Schedule
+from ooc_diffcorr.sets.stopping import Schedule
 from tests.sets.plain_sets import plain_change, plain_correlations
 
 PLAIN = {"method": "pearson", "transform": "none"}
@@ -208,3 +208,10 @@ def test_the_command_matches_ensembl_ids_of_any_version():
     assert saved.summary["overall_pvalue"] <= 0.05
     drawn = odc.pl.set_heatmaps(saved)[1].images[0].get_array()
     assert drawn.shape == (11, 11) and np.abs(drawn[np.triu_indices(11, 1)]).mean() < 0.2
+
+
+def test_several_classes_with_few_units_are_permuted_at_random():
+    donors = np.arange(60) // 10
+    with pytest.warns(odc.DesignWarning, match="only 15 distinct splits"):
+        result = call(planted(30), donors // 2, SETS, {"donor": donors}, unit="donor")
+    assert not result.summary["exhaustive"] and result.table["pvalue"].min() > 0.03
