@@ -37,7 +37,7 @@ class Counted:
 def count(nature: Nature, data: Dataset, design: Design, runner: Runner, cache: Cache) -> Counted:
     """The matrix as counts, thinned so that the classes are alike in depth and in level."""
     store, scheme = data.store, design.permutations(0)
-    keys = _keys(data.genes), _keys(data.samples.index[design.columns])
+    keys = keys_of(data, design)
 
     def counts(found: Arrays) -> Expression:
         """As far as what has been found so far allows."""
@@ -102,8 +102,13 @@ def _by_sample(design: Design) -> Permutations:
     return Permutations(design.labels, design.strata, np.arange(design.n_samples), 0)
 
 
-def _keys(ids: pd.Index) -> np.ndarray:
-    return np.asarray(pd.util.hash_array(ids.astype(str).to_numpy(object), categorize=False))
+def keys_of(data: Dataset, design: Design) -> tuple[np.ndarray, np.ndarray]:
+    """Hashes of the genes' and of the samples' ids, which seed the draws of thinning."""
+    genes, samples = (
+        pd.util.hash_array(ids.astype(str).to_numpy(object), categorize=False)
+        for ids in (data.genes, data.samples.index[design.columns])
+    )
+    return genes, samples
 
 
 def _least(job: tuple[Store, np.ndarray], genes: np.ndarray) -> np.ndarray:

@@ -16,8 +16,10 @@ from ooc_diffcorr.engine.runner import Runner
 from ooc_diffcorr.matrix.common_factor import CommonFactor, deviations_off_floor, slopes_on
 from ooc_diffcorr.matrix.design import Design
 from ooc_diffcorr.matrix.expression import Expression
+from ooc_diffcorr.stats import rows
 from ooc_diffcorr.stats.alignment import GATE, clearly_differs
 from ooc_diffcorr.stats.groups import centred_within, group_means
+from ooc_diffcorr.stats.normal_scores import SPARSE
 from ooc_diffcorr.stats.permutations import Permutations
 
 _MOST_RAISED = 1.5
@@ -96,9 +98,11 @@ def _strengths(loadings: np.ndarray) -> np.ndarray | None:
 def _sums(job: tuple[Expression, Design, np.ndarray, np.ndarray], genes: np.ndarray) -> _Sums:
     """A gene counts by how closely it follows the factor so far, in its worst class."""
     expression, design, steady, factor = job
-    deviations = deviations_off_floor(expression.read(genes), design.spans)
+    values = expression.read(genes)
+    deviations = deviations_off_floor(values, design.spans)
     variances = group_means(np.square(deviations), design.labels)
-    enough = np.isnan(deviations).mean(axis=1) <= 0.5
+    enough = rows.count(deviations) >= (1 - SPARSE) * rows.count(values)
+    del values
     usable = enough & (variances > 1e-20).all(axis=1)
     deviations, variances = deviations[usable], variances[usable]
     left = group_means(np.square(deviations - factor), design.labels).max(axis=1)

@@ -95,7 +95,7 @@ class Recipe:
         """
         linear, depths = self.expression.read_linear(genes), self.expression.depths
         counts = linear.copy() if self._scored and depths is not None else None
-        values = self.expression.transformed(linear)
+        values = self.expression.transformed(linear, genes)
         failures = self._failures(values, counts is not None)
         if self._scored:
             values = self._scores(values, counts)

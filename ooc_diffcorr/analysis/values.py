@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
-from ooc_diffcorr.analysis.depth import Counted, count
-from ooc_diffcorr.analysis.detection import uneven_detection
+from ooc_diffcorr.analysis.depth import Counted, count, keys_of
+from ooc_diffcorr.analysis.detection import measure_detection
 from ooc_diffcorr.analysis.factor import uneven_factor
 from ooc_diffcorr.analysis.imputation import NEIGHBOURS, impute
 from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
@@ -13,10 +13,11 @@ from ooc_diffcorr.engine.runner import Runner
 from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.matrix.dataset import Dataset
 from ooc_diffcorr.matrix.design import Design
+from ooc_diffcorr.matrix.dropouts import Dropouts
 from ooc_diffcorr.matrix.expression import Expression, refuse_negatives
 from ooc_diffcorr.matrix.filters import Filters, samples_that_must_express
 from ooc_diffcorr.matrix.recognition import Nature, nature_of, sample_values
-from ooc_diffcorr.matrix.transforms import FOR_KIND, TRANSFORMS
+from ooc_diffcorr.matrix.transforms import FOR_KIND, NONE, TRANSFORMS
 from ooc_diffcorr.options.values import Centring, MethodName, TransformName
 from ooc_diffcorr.stats.methods import METHODS, Method
 
@@ -24,6 +25,10 @@ _LEAST_EXPRESSED = 0.01  # of the samples, where these are very many
 _UNEVEN_SHARE = (
     "These genes are a small part of each library, and their joint share of it varies more in one "
     "class than in another. That raises their correlations there, and counts as a finding."
+)
+_DROPOUTS = (
+    "Where a gene was clearly detected more often in one class, its weakest values there were "
+    "taken as undetected too."
 )
 _SCORES_OF_OTHERS = (
     "For correlations, each gene's values were replaced by the normal scores of their ranks, taken "
@@ -163,12 +168,28 @@ def _recognised(
         values = _named(settings, expression, data, design)
         if corrected:
             values = _without_factor(values, design, runner, cache)
-    treatment = replace(values.treatment, taken_for=nature.kind)
-    if corrected and nature.has_zeros and nature.kind != "counts":
-        treatment = replace(
-            treatment, detection_rates=uneven_detection(data.store, design, runner, cache)
-        )
-    return replace(values, treatment=treatment, doubts=(*_doubts(treatment), *values.doubts))
+    if corrected and nature.has_floor and nature.kind != "counts":
+        values = _with_detection(values, data, design, runner, cache)
+    return replace(values, treatment=replace(values.treatment, taken_for=nature.kind))
+
+
+def _with_detection(
+    values: Values, data: Dataset, design: Design, runner: Runner, cache: Cache
+) -> Values:
+    """For normalised values of which many are undetected."""
+    expression, recovered = values.expression, values.expression.counting is not None
+    as_given = Expression(data.store, design.columns, NONE) if recovered else expression
+    detection = measure_detection(as_given, design, runner, cache)
+    if not recovered:
+        scheme, keys = design.permutations(0), keys_of(data, design)
+        dropouts = Dropouts(detection.offsets, design.spans, scheme, *keys)
+        expression = replace(expression, dropouts=dropouts)
+        values = replace(values, expression=expression, notes=[*values.notes, _DROPOUTS])
+    if detection.rates is None:
+        return values
+    treatment = replace(values.treatment, detection_rates=detection.rates)
+    doubt = _on_detection(detection.rates, recovered)
+    return replace(values, treatment=treatment, doubts=(doubt, *values.doubts))
 
 
 def _without_factor(values: Values, design: Design, runner: Runner, cache: Cache) -> Values:
@@ -229,18 +250,18 @@ def _counts_note(nature: Nature) -> str:
     )
 
 
-def _doubts(treatment: Treatment) -> tuple[str, ...]:
-    if (rates := treatment.detection_rates) is None:
-        return ()
+def _on_detection(rates: dict[str, float], recovered: bool) -> str:
     ends = min(rates, key=rates.__getitem__), max(rates, key=rates.__getitem__)
     shares = ", ".join(f"{rates[name]:.1%} in {name!r}" for name in ends)
-    start = (
-        f"The values are normalised, and detection rates differ between the classes ({shares}), "
-        "which by itself changes correlations."
+    remedy = (
+        "The counts were recovered from the normalised values, and thinned to correct for it."
+        if recovered
+        else "In normalised values this can be corrected only in part: give counts if you can."
     )
-    if treatment.counts_given_up is not None:
-        return (f"{start} Counts were recovered and thinned to correct for it.",)
-    return (f"{start} This can be corrected only in part: give raw counts if you have them.",)
+    return (
+        f"The detection rates differ between the classes ({shares}), which by itself changes "
+        f"correlations. {remedy}"
+    )
 
 
 def _refuse_empty(totals: np.ndarray, data: Dataset, design: Design) -> None:

@@ -20,7 +20,7 @@ class CommonFactor:
 
     def apply(self, values: np.ndarray) -> None:
         """In place. Values at a floor say nothing of the factor, and stay where they are."""
-        floors = _floors(values, self.spans)
+        floors = floors_of(values, self.spans)
         at_floor = values <= floors
         if self.shares is None:
             values -= self.factor
@@ -36,7 +36,7 @@ class CommonFactor:
 
 def deviations_off_floor(values: np.ndarray, spans: list[slice]) -> np.ndarray:
     """Each value less its gene's mean in its class, with gaps in place of values at a floor."""
-    return centred_within(np.where(values <= _floors(values, spans), np.nan, values), spans)
+    return centred_within(np.where(values <= floors_of(values, spans), np.nan, values), spans)
 
 
 def slopes_on(deviations: np.ndarray, factor: np.ndarray, spans: list[slice]) -> np.ndarray:
@@ -46,7 +46,7 @@ def slopes_on(deviations: np.ndarray, factor: np.ndarray, spans: list[slice]) ->
     return np.asarray(group_means(deviations * factor, labels) / np.maximum(variances, 1e-100))
 
 
-def _floors(values: np.ndarray, spans: list[slice]) -> np.ndarray:
+def floors_of(values: np.ndarray, spans: list[slice]) -> np.ndarray:
     """For each value, the lowest of its gene and class if several share it, or minus infinity."""
     floors = np.empty_like(values)
     for span in spans:

@@ -19,7 +19,7 @@ from ooc_diffcorr.stats.permutations import Permutations
 _FITTING_ROUNDS = 20
 # Standard errors. A smaller difference in level than usual must go, because a count's level sets
 # its variance, which the gene test sees.
-_GATE_OF_TWO = 2.0
+GATE_OF_THINNING = 2.0
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ class Thinning:
     def apply(self, counts: np.ndarray, genes: np.ndarray) -> None:
         """Thin, in place, the counts of the genes at these store positions."""
         by_class = np.ones((len(counts), self.scheme.labels.max() + 1))
-        gate = _GATE_OF_TWO if by_class.shape[1] == 2 else GATE
+        # Among many classes, some two would nearly always pass the lower gate.
+        gate = GATE_OF_THINNING if by_class.shape[1] == 2 else GATE
         if (unlike := clearly_differs(counts / self.depths, self.scheme, gate)).any():
             levels = self._levels(counts[unlike])
             by_class[unlike] = levels.min(axis=1, keepdims=True) / levels

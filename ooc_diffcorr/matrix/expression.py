@@ -7,6 +7,7 @@ import numpy as np
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.common_factor import CommonFactor
 from ooc_diffcorr.matrix.counts import Counting
+from ooc_diffcorr.matrix.dropouts import Dropouts
 from ooc_diffcorr.matrix.recognition import Nature, nature_of, sample_values
 from ooc_diffcorr.matrix.store import Store
 from ooc_diffcorr.matrix.transforms import FOR_KIND, LOG_CPM, NONE, TRANSFORMS, Transform
@@ -17,7 +18,7 @@ class Expression:
     """Reads float64 genes x samples. It is small enough to send to every worker.
 
     The steps are those of the fields, in this order: zeros to gaps, counting, scales, transform,
-    factor.
+    factor, dropouts.
     """
 
     store: Store
@@ -26,6 +27,7 @@ class Expression:
     scales: np.ndarray | None = None  # what each sample is multiplied by
     counting: Counting | None = None
     factor: CommonFactor | None = None
+    dropouts: Dropouts | None = None
     zeros_are_gaps: bool = False
 
     @classmethod
@@ -54,7 +56,7 @@ class Expression:
     @property
     def identity(self) -> list[object]:
         """All that the values depend on, besides the stored bands, for cache keys."""
-        steps = [step and step.identity for step in (self.counting, self.factor)]
+        steps = [step and step.identity for step in (self.counting, self.factor, self.dropouts)]
         transform = [self.transform.name, self.transform.offset, self.zeros_are_gaps]
         return [self.columns, transform, self.scales, steps]
 
@@ -71,18 +73,18 @@ class Expression:
     def unthinned(self) -> "Expression":
         """With the genes' differences in level left in."""
         if self.counting is None or self.counting.thinning is None:
-            return self
+            return replace(self, dropouts=None)
         scales = 1 / self.counting.thinning.depths
         return replace(self, scales=scales, counting=self.counting.unthinned)
 
     def of_samples(self, samples: slice) -> "Expression":
-        assert self.counting is None and self.factor is None, "corrections need every sample"
+        assert not (self.counting or self.factor or self.dropouts), "corrections need every sample"
         scales = None if self.scales is None else self.scales[samples]
         return replace(self, columns=self.columns[samples], scales=scales)
 
     def read(self, genes: np.ndarray) -> np.ndarray:
         """The genes at these store positions, which may come in any order."""
-        return self.transformed(self.read_linear(genes))
+        return self.transformed(self.read_linear(genes), genes)
 
     def read_linear(self, genes: np.ndarray) -> np.ndarray:
         """As far as the counts, if that is what they are."""
@@ -98,13 +100,15 @@ class Expression:
             self.counting.apply(values, genes)
         return values
 
-    def transformed(self, values: np.ndarray) -> np.ndarray:
+    def transformed(self, values: np.ndarray, genes: np.ndarray) -> np.ndarray:
         """In place, the steps that follow `read_linear`."""
         if self.scales is not None:
             values *= self.scales
         self.transform.apply(values)
         if self.factor is not None:
             self.factor.apply(values)
+        if self.dropouts is not None:
+            self.dropouts.apply(values, genes)
         return values
 
 

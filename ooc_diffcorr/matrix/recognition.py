@@ -30,7 +30,7 @@ class Nature:
     kind: Kind
     log_base: float = 0.0  # for counts that are given as log(1 + value) in this base
     zeros_are_gaps: bool = False
-    has_zeros: bool = False  # more than stray ones, which mean "not detected"
+    has_floor: bool = False  # whether genes are often at their lowest value: "not detected"
     offset: float = 1.0  # the size below which linear values are noise
 
     @property
@@ -57,9 +57,11 @@ def nature_of(values: np.ndarray, said: str = "auto") -> Nature:
     if not positive.size:
         return Nature("log")
     negatives, zeros = np.mean(seen < 0), np.mean(seen == 0)
-    has_zeros, lowest = bool(zeros > 0.05 and negatives <= _STRAY), _quantile(positive, 0.01)
+    at_lowest = np.count_nonzero(values == np.fmin.reduce(values, axis=1)[:, None], axis=1)
+    has_floor = bool(at_lowest[at_lowest > 2].sum() > 0.05 * seen.size)
+    lowest = _quantile(positive, 0.01)
     if said == "auto" and negatives <= _STRAY and (counts := _as_counts(values, positive, zeros)):
-        return Nature(*counts, has_zeros=has_zeros, offset=_offset(seen))
+        return Nature(*counts, has_floor=has_floor, offset=_offset(seen))
     kind: Kind = "log"
     if said != "auto":
         kind = cast(Kind, said)
@@ -69,7 +71,7 @@ def nature_of(values: np.ndarray, said: str = "auto") -> Nature:
         kind = "intensities"
     detectable = math.log2(_LEAST_DETECTABLE) if kind == "log" else _LEAST_DETECTABLE
     gaps = bool(kind != "counts" and zeros and negatives <= _STRAY and lowest > detectable)
-    return Nature(kind, 0.0, gaps, has_zeros and not gaps, _offset(positive if gaps else seen))
+    return Nature(kind, 0.0, gaps, has_floor and not gaps, _offset(positive if gaps else seen))
 
 
 def _offset(values: np.ndarray) -> float:

@@ -39,9 +39,7 @@ def _kept(count: float, chance: float, key: np.uint64) -> float:
     if count == 1:
         return 1.0 if _uniform(key, 0) < chance else 0.0
     if count * chance > _MOST_COUNTED:
-        radius = math.sqrt(-2 * math.log1p(-_uniform(key, 0)))
-        normal = radius * math.cos(2 * math.pi * _uniform(key, 1))
-        drawn = count * chance + normal * math.sqrt(count * chance * (1 - chance))
+        drawn = count * chance + _normal(key) * math.sqrt(count * chance * (1 - chance))
         return float(min(max(np.rint(drawn), 0), count))
     kept, passed, decay = 0, 0.0, math.log1p(-chance)
     while chance > 0:
@@ -50,6 +48,21 @@ def _kept(count: float, chance: float, key: np.uint64) -> float:
             break
         kept += 1
     return float(kept)
+
+
+@compiled
+def normal_noise(gene_key: np.uint64, sample_keys: np.ndarray) -> np.ndarray:
+    """A standard normal draw for each sample, which depends on the keys alone."""
+    noise = np.empty(len(sample_keys))
+    for j in range(len(noise)):
+        noise[j] = _normal(_mixed(gene_key) ^ sample_keys[j])
+    return noise
+
+
+@compiled
+def _normal(key: np.uint64) -> float:
+    radius = math.sqrt(-2 * math.log1p(-_uniform(key, 0)))
+    return radius * math.cos(2 * math.pi * _uniform(key, 1))
 
 
 @compiled

@@ -92,11 +92,7 @@ def _half_steps(
                 place = starts[label] + n[i, label]
                 samples[place], ascending[place] = sample, values[i, sample]
                 n[i, label] += 1
-        floored = 0.0
-        for label in range(n_classes):
-            tied = _end_of_tie(ascending[starts[label] : starts[label] + n[i, label]], 0)
-            if tied > 1:
-                floored = max(floored, tied / n[i, label])
+        floored = _floored_share(ascending, starts, n[i])
         for label in range(n_classes):
             span = slice(starts[label], starts[label] + n[i, label])
             own, where = ascending[span], samples[span]
@@ -107,6 +103,23 @@ def _half_steps(
                     steps[i, where[place]] = start + stop
                 start = stop
     return steps, n
+
+
+@compiled
+def _floored_share(ascending: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> float:
+    """The largest share of a class that ties at its lowest value.
+
+    It is 0 if a class ties more at its highest: a floor would leave that class no variation.
+    """
+    share = 0.0
+    for label in range(len(starts)):
+        own = ascending[starts[label] : starts[label] + sizes[label]]
+        if len(own):
+            lowest, highest = _end_of_tie(own, 0), len(own) - np.searchsorted(own, own[-1])
+            if highest > max(lowest, len(own) // 4):
+                return 0.0
+            share = max(share, lowest / len(own) if lowest > 1 else 0.0)
+    return share
 
 
 @compiled

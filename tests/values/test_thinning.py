@@ -110,3 +110,20 @@ def test_fractions_and_logarithms_give_the_same_pairs_as_the_counts():
         tables.append(odc.rank_pairs(matrix, "class", samples=sheet).top(100))
     for table in tables[1:]:
         pd.testing.assert_frame_equal(table, tables[0])
+
+
+def test_scaled_cells_get_matching_detection_rates_and_a_doubt():
+    labels = np.repeat([0, 1], 500)
+    counts = cells(np.where(labels, 0.3, 0.6), 80)
+    scaled = stats.zscore(np.log1p(counts / counts.sum(axis=0) * 1e4), axis=1)
+    matrix, sheet = plain.frames(scaled, labels)
+    with open_analysis(matrix, Options.of("class", {"samples": sheet})) as analysis:
+        values = analysis.expression.read(np.arange(80))
+        assert "detection rates differ" in analysis.doubts[0]
+    detected = values > values.min(axis=1, keepdims=True)
+    assert abs(detected[:, :500].mean() - detected[:, 500:].mean()) < 0.005
+    corrected, as_it_is = (
+        odc.rank_pairs(matrix, "class", samples=sheet, transform=name).summary["n_significant"]
+        for name in ("auto", "none")
+    )
+    assert corrected < as_it_is / 10
