@@ -22,3 +22,9 @@ def study(classes=CLASSES, planted=True, size=30):
     genes = [*NAMES, *(f"G{n}" for n in range(7, 40))]
     ids = [f"patient{n}" for n in range(len(labels))]
     return pd.DataFrame(values, genes, ids), pd.DataFrame({"class": labels}, ids)
+
+
+def crowded_study():
+    """Fourteen classes, of which the first differs. Every name is long, and differs at its end."""
+    values, samples = study([f"{'a_long_class_' * 5}{n:02}" for n in range(14)], size=12)
+    return values.set_axis([f"{'a_long_gene_' * 8}{n:02}" for n in range(len(values))]), samples

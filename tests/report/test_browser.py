@@ -1,50 +1,10 @@
-"""The report, driven in headless Chromium."""
-
-import shutil
+"""The report's tables and plot, by mouse, by keyboard and on a phone."""
 
 import numpy as np
 import pytest
 
+from tests.report.browsing import ROWS, column, on_screen, page_of
 from tests.report.study import CLASSES, NAMES, study
-
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-ROWS = "#pair-table tbody tr"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("chromium is not on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        started = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        yield started
-        started.close()
-
-
-@pytest.fixture
-def page(browser, saved):
-    """The open report. Whatever a test does, it must raise no error and ask for no other file."""
-    page, trouble, url = browser.new_page(), [], (saved / "report.html").as_uri()
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", trouble.append)
-    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda r: r.url.startswith((url, "data:")) or trouble.append(r.url))
-    page.goto(url)
-    page.wait_for_selector("body.ready")
-    yield page
-    page.close()
-    assert trouble == []
-
-
-def column(page, number, rows=ROWS):
-    return page.locator(f"{rows}:not([hidden]) td:nth-child({number})").all_text_contents()
 
 
 def test_figures_load_names_stay_text_and_nothing_overflows(page):
@@ -97,3 +57,62 @@ def test_choosing_a_row_plots_that_pair_also_after_sorting(page, run):
     page.keyboard.press("ArrowDown")
     assert page.inner_text("#scatter-title") != before
     assert page.locator(f"{ROWS}[aria-current]").count() == 1
+
+
+def test_the_table_is_one_tab_stop_and_keeps_the_chosen_row_in_sight(page):
+    page.locator("#pair-table th button").last.focus()
+    page.keyboard.press("Tab")
+    assert page.locator(f"{ROWS}:focus td").first.inner_text() == "1"
+    for key, rank in [("End", 200), ("PageUp", 190), ("PageUp", 180), ("ArrowUp", 179)]:
+        page.keyboard.press(key)
+        chosen = page.locator(f"{ROWS}[aria-current]")
+        assert chosen.locator("td").first.inner_text() == str(rank)
+        assert on_screen(chosen.locator("td").first)
+    page.keyboard.press("Tab")
+    assert page.locator(f"{ROWS}:focus").count() == 0
+
+
+def test_sorting_scrolls_to_the_top(page):
+    page.locator(ROWS).last.click()
+    page.click("#pair-table th:has-text('Gene A')")
+    assert on_screen(page.locator(f"{ROWS} td").first)
+
+
+def test_after_going_back_the_search_box_agrees_with_the_table(page):
+    page.fill("#pair-table-search", "SEPT2")
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_selector("body.ready")
+    assert (len(column(page, 1)) < 200) == bool(page.input_value("#pair-table-search"))
+
+
+def test_gaps_sort_last_and_a_pvalue_of_zero_is_a_bound(visit, run):
+    run.genes.table.loc[[0, 5], "de_pvalue"] = [np.nan, 0.0]
+    page = visit(page_of(run.genes))
+    heading = page.locator("#gene-table th:has-text('Level p')")
+    number = heading.evaluate("heading => heading.cellIndex + 1")
+    for place_of_zero in (0, -2):
+        heading.click()
+        shown = column(page, number, "#gene-table tbody tr")
+        assert shown[-1] == "NA" and shown[place_of_zero] == "<1e-300"
+
+
+@pytest.mark.parametrize("report", ["saved", "crowded"])
+def test_on_a_phone_labels_are_legible_and_the_plot_is_beside_its_row(visit, request, report):
+    page = visit(request.getfixturevalue(report) / "report.html", width=390)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    scales = page.evaluate("[...document.images].map(image => image.width / image.naturalWidth)")
+    assert 12 * min(scales) >= 8.5  # the smallest labels have 9 points, or 12 pixels
+    page.locator(ROWS).nth(3).locator("td").first.click()
+    assert on_screen(page.locator(f"{ROWS}[aria-current] td").first)
+    label = page.locator("#scatter svg text").nth(1)
+    assert on_screen(label) and label.bounding_box()["height"] >= 10
+
+
+def test_of_many_classes_the_one_that_differs_is_named(visit, crowded):
+    page = visit(crowded / "report.html")
+    odd = page.locator("#scatter svg").first.get_attribute("aria-label").partition(":")[0]
+    assert page.inner_text("h1") == "14 classes" and page.locator("#scatter svg").count() == 14
+    assert column(page, 4)[:6] == [odd] * 6
+    assert f"the class that differs most is {odd}" in page.inner_text(".lead")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

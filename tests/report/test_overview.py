@@ -1,11 +1,13 @@
 """The page across the levels of `within`."""
 
 from io import BytesIO
+from pathlib import Path
 
 import pandas as pd
 
 from ooc_diffcorr.report.contents import Contents
 from ooc_diffcorr.report.exports import overview_writer
+from tests.report.browsing import column
 from tests.report.study import CLASSES
 from tests.report.test_page import words
 
@@ -38,3 +40,11 @@ def test_it_holds_the_table_the_doubts_and_each_levels_findings(run):
     assert "=rare 2 2 NA NA Too few samples." in text
     assert "One level was skipped." in text
     assert run.pairs.findings()[0] in text and run.genes.findings()[0] in text
+
+
+def test_its_table_can_be_searched_and_fits_a_phone(visit, run):
+    Path("overview.html").write_text(overview(run), encoding="utf-8")
+    page = visit(Path("overview.html").absolute(), width=390)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.fill("#overview-table-search", "b cells")
+    assert column(page, 1, "tbody tr") == ["B cells"]

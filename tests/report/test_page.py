@@ -1,5 +1,6 @@
 """What the report says, and where it may be written."""
 
+import gzip
 import re
 import shutil
 from base64 import b64decode
@@ -15,6 +16,9 @@ import ooc_diffcorr as odc
 from ooc_diffcorr.cli.main import main
 from ooc_diffcorr.credentials import without_credentials
 from ooc_diffcorr.report import scatter
+from ooc_diffcorr.report.contents import Contents
+from ooc_diffcorr.report.sections import section_of
+from ooc_diffcorr.report.summary import summary_of
 from tests.report.study import CLASSES, NAMES, study
 
 
@@ -50,7 +54,43 @@ def test_it_tells_the_findings_and_methods_but_names_no_sample(saved, run):
         f"ooc-diffcorr {odc.__version__}",
     ):
         assert phrase in words(page)
-    assert "patient" not in page
+    packed = re.search('id="packed">([^<]+)', page)[1]
+    assert "patient" not in page + gzip.decompress(b64decode(packed)).decode()
+    assert "paper" not in words(page)
+
+
+def test_the_methods_say_what_was_done_to_the_values_and_list_what_they_cite(saved, run):
+    page = (saved / "report.html").read_text(encoding="utf-8")
+    text, _, references = page.partition('id="methods-text">')[2].partition('<p class="hint ref')
+    assert run.pairs.summary["preparation"]
+    assert all(sentence in words(text) for sentence in run.pairs.summary["preparation"])
+    cited = set(re.findall(r"(\w+) (?:et al\.|and \w+), (\d{4})\)", text))
+    listed = set(re.findall(r'erence">(\w+) [^(]+\((\d{4})\)\..+?doi:10\.', references))
+    assert cited == listed and len(cited) >= 5
+    assert "--" not in text
+
+
+def test_it_leads_with_doubts_and_then_with_the_coarsest_clear_finding(run):
+    def order(n_genes):
+        run.genes.summary["n_correlation_changes"] = n_genes
+        both = Contents(pairs=run.pairs, genes=run.genes)
+        return [entry.kind for entry in summary_of(both)]
+
+    assert order(5) == ["genes", "pairs"]
+    assert order(2) == ["pairs", "genes"]  # a PFER of 1 gives two genes in a quarter of all runs
+    run.genes.summary["doubts"] = ["The classes differ in <batch>."]
+    text = words(report(run.genes))
+    assert text.index("The classes differ in <batch>.") < text.index("What was found")
+
+
+def test_the_headline_separates_correlation_from_variance(run):
+    table = run.genes.table
+    table["significant"], table["change"] = table.index < 3, ""
+    table.loc[:2, "change"] = ["variance", "correlation", "variance"]
+    first, second, third = table["gene"][:3]
+    headline = section_of("genes").headline(run.genes)
+    assert f"One gene changes its correlations with the other genes: {second}." in headline
+    assert f"own variance explains 2 more findings: {first} and {third}." in headline
 
 
 def test_names_are_plain_text_in_the_figures(saved):

@@ -89,6 +89,17 @@ def test_plots_take_chosen_genes(run):
     assert set(texts(tree.get_yticklabels())) == {"SEPT2", "=A1", "007"}
 
 
+def test_plots_show_symbols_and_take_either_name(run):
+    symbols = {"=A1": "CD4", "SEPT2": "TP53", "007": "TP53"}
+    run.pairs.tested["symbol"] = run.pairs.tested["gene"].replace(symbols)
+    names = texts(odc.pl.hubs(run, ["=A1", "TP53"]).get_yticklabels())
+    assert names == ["CD4", "TP53 (SEPT2)", "TP53 (007)"]
+    ax = odc.pl.pair(run, "007", "CD4")
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("TP53 (007) expression", "CD4 expression")
+    with pytest.raises(odc.UserError, match="names several genes"):
+        odc.pl.pair(run, "TP53", "CD4")
+
+
 def test_mistakes_get_a_plain_message(run):
     values, samples = study()
     values.loc["G9"] = 1.5
