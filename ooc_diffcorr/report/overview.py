@@ -28,7 +28,7 @@ def render_overview(
     summaries = {level: summary_of(contents) for level, contents in parts.items()}
     results = [result for contents in parts.values() for result in contents.parts.values()]
     classes = list(dict.fromkeys(name for result in results for name in result.classes))
-    shown = Table(_columns(column, table), table, len(table), "overview.tsv")
+    shown = Table(_columns(column, table), table, len(table), "within.tsv")
     return fill(
         "overview.html",
         column=column,
@@ -37,7 +37,10 @@ def render_overview(
         doubts=_doubts(parts),
         table=shown,
         summaries=summaries,
-        remarks={level: contents.remarks() for level, contents in parts.items()},
+        remarks={
+            level: [one for one in own.remarks() if one not in notes]
+            for level, own in parts.items()
+        },
         notes=notes,
         version=results[0].summary["versions"]["ooc_diffcorr"] if results else None,
         packed=packed({shown.download: table}),

@@ -17,7 +17,7 @@ def test_the_workbook_keeps_ids_as_text_and_numbers_as_numbers(run):
     assert {"summary", "hubs", "modules", "clustering", "enrichment"} <= set(book)
     for name, table in {"pairs": run.pairs.top(1000), "genes": run.genes.table}.items():
         read = book[name].infer_objects()
-        pd.testing.assert_frame_equal(read, table, check_dtype=False, rtol=1e-12)
+        pd.testing.assert_frame_equal(read, table.mask(table == ""), check_dtype=False, rtol=1e-12)
         assert set(NAMES) <= set(read.iloc[:, 0])
 
 

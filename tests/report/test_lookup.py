@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import ooc_diffcorr as odc
+from ooc_diffcorr.analysis.tables import SavedTable
 from ooc_diffcorr.report import partners
 from ooc_diffcorr.report.contents import Contents
 from ooc_diffcorr.report.odd_class import odd_classes
@@ -119,20 +120,27 @@ def at_genome_scale(run, n_genes=60_000, n_pairs=400_000):
     pairs = replace(
         run.pairs,
         summary=run.pairs.summary | {"n_significant": n_pairs, "n_listed": n_pairs},
-        url=str(Path("pairs.parquet").absolute()),
+        listed=SavedTable.at("pairs.parquet"),
         _hubs=pd.DataFrame({"gene": counts.index, "n_pairs": counts.array, "n_reversed": 0}),
         tested=tested,
         _values_of=lambda genes: pd.DataFrame(rng.normal(size=(len(genes), 1000)), genes, columns),
     )
-    genes = replace(
-        run.genes, table=grown(run.genes.table, n_genes).assign(gene=ids), tested=tested
+    ranked = grown(run.genes.table, n_genes).assign(gene=ids)
+    genes = replace(run.genes, table=ranked, tested=tested)
+    names = [run.sets.table["set"][0], *(f"set {n}" for n in range(299))]
+    sets = replace(
+        run.sets,
+        table=grown(run.sets.table, 300).assign(set=names),
+        members=pd.DataFrame({"set": np.repeat(names, 1000), "gene": rng.choice(ids, 300_000)}),
+        tested=pd.concat([tested, run.sets.tested]),
     )
-    return Contents(pairs=pairs, genes=genes, clustering=run.clustering)
+    return Contents(pairs=pairs, genes=genes, clustering=run.clustering, sets=sets)
 
 
 def test_sixty_thousand_genes_take_under_ten_megabytes(visit, run):
     contents = at_genome_scale(run)
     path = page_of(contents)
+    print(path.stat().st_size)
     assert path.stat().st_size < 10_000_000
     gene, symbol = contents.pairs.tested.iloc[-1]
     (answer,) = answers(visit(path), symbol)

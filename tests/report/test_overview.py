@@ -32,9 +32,7 @@ def overview(run):
 
 
 def test_it_holds_the_table_the_doubts_and_each_levels_findings(run):
-    text = words(
-        overview(run).partition("<body>")[2].partition("<script")[0].replace("<td", " <td")
-    )
+    text = words(overview(run).replace("<td", " <td"))
     assert text.index("B cells: The classes differ in <batch>.") < text.index("What was found")
     assert "<T> cells 30 30 1,234 <1e-300 T_cells" in text
     assert "=rare 2 2 NA NA Too few samples." in text

@@ -28,7 +28,8 @@ def report(result):
 
 
 def words(page):
-    return " ".join(unescape(re.sub("<[^>]+>", "", page)).split())
+    text = re.sub("(?s)<(script|style).*?</\\1>|<[^>]+>", "", page)
+    return " ".join(unescape(text).split())
 
 
 def test_it_is_rebuilt_the_same_from_saved_results_whatever_the_users_style(saved):
@@ -47,7 +48,7 @@ def test_it_tells_the_findings_and_methods_but_names_no_sample(saved, run):
     page = (saved / "report.html").read_text(encoding="utf-8")
     for phrase in (
         f"{run.pairs.summary['n_significant']} gene pairs change their correlation",
-        "estimated from 50 permutations",
+        f"estimated from {run.pairs.summary['n_permutations']} permutations",
         "200 permutations of the labels",
         "Class-specific correlations of gene expressions",
         "A new gene selection procedure based on the covariance distance",

@@ -41,6 +41,13 @@ def test_pair_draws_chosen_genes_of_the_data(method):
         assert label.endswith(f"r = {own.corr(method).iloc[0, 1]:.2f}, n = 29")
 
 
+def test_a_listed_pair_is_labelled_as_in_the_table(run):
+    row = run.pairs.top(50).iloc[-1]
+    ax = odc.pl.pair(run, row["gene_b"], row["gene_a"])
+    for name, label in zip(CLASSES, texts(ax.get_legend().get_texts()), strict=True):
+        assert label.endswith(f"r = {row[f'r_{name}']:.2f}, n = {row[f'n_{name}']}")
+
+
 def test_heatmaps_show_each_class_in_the_order_of_their_labels():
     values, samples = study()
     genes = ["G9", "=A1", "G30", "SEPT2"]

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
+from ooc_diffcorr.analysis.tables import SavedTable
 from tests.report.browsing import page_of
 from tests.report.study import CLASSES
 
@@ -64,7 +65,7 @@ def test_figures_and_the_scatter_plot_come_as_svg_and_png(page, holder):
 def test_paper_has_every_significant_row_and_column_and_says_what_it_lacks(visit, run):
     table = run.pairs.top(780).assign(significant=lambda rows: rows.index < 198)
     table.to_parquet("pairs.parquet")
-    run.pairs.url = "pairs.parquet"
+    run.pairs.listed = SavedTable.at("pairs.parquet")
     text = printed(visit(page_of(run.pairs)))
     whole_rows = re.findall(r"^\f? *(\d+) .*\d +yes$", text, re.MULTILINE)
     assert whole_rows == [str(rank) for rank in range(1, 199)]

@@ -15,7 +15,7 @@ from ooc_diffcorr.options.types import MatrixSource
 from ooc_diffcorr.pairs.result import PairResult
 from ooc_diffcorr.report.contents import Contents, Results, part
 from ooc_diffcorr.report.plots import style
-from ooc_diffcorr.report.plots.sources import analysed_values, by_class
+from ooc_diffcorr.report.plots.sources import analysed_values, by_class, listed_pair
 
 MOST_HEATMAP_GENES = 1000
 _TOP_GENES, _MOST_NAMED = 20, 40
@@ -35,16 +35,18 @@ def pair(
 
     For a top pair, `data` may also be a pair result or a run, without `by` or any option.
     """
-    names = [str(gene_a), str(gene_b)]
-    values, method = analysed_values(data, names, by, keywords)
-    if len(values) > len(set(names)):
+    given = [str(gene_a), str(gene_b)]
+    values, method = analysed_values(data, given, by, keywords)
+    if len(values) > len(set(given)):
         raise UserError(f"A symbol names several genes: {listing(values.index)}. Give two ids.")
     names = [values.index[0], values.index[-1]]
-    ax, handles = style.one_axes(ax, (5.6, 4.8)), []
+    ax, handles, listed = style.one_axes(ax, (5.6, 4.8)), [], listed_pair(data, given)
     for number, (name, own) in enumerate(by_class(values.loc[names]).items()):
-        r = method.correlations(own.to_numpy(copy=True))[0, 1]
         x, y = own.dropna(axis=1).to_numpy()
-        label = f"{style.literal(name, 20)}: r = {r:.2f}, n = {len(x):,}"
+        r, n = method.correlations(own.to_numpy(copy=True))[0, 1], len(x)
+        if listed is not None:
+            r, n = listed[f"r_{name}"], listed[f"n_{name}"]
+        label = f"{style.literal(name, 20)}: r = {r:.2f}, n = {n:,}"
         look: dict[str, Any] = {"color": style.colour(number), "marker": style.marker(number)}
         size = 28 if len(x) < 200 else 10
         handles.append(ax.scatter(x, y, size, alpha=0.75, linewidths=0, label=label, **look))

@@ -60,6 +60,17 @@ def analysed_values(
     return values.rename(labels_of(known)), analysis.method
 
 
+def listed_pair(source: MatrixSource | Results, genes: list[str]) -> pd.Series | None:
+    """The row of two genes in a result's table, whose r is from all samples, as tested."""
+    if not isinstance(source, Result | Contents):
+        return None
+    pairs = part(source, PairResult)
+    ids = chosen(genes, among(pairs, pairs.values.index), "among the top pairs")
+    rows = pairs.involving(ids[:1])
+    rows = rows[rows["gene_a"].isin(ids) & rows["gene_b"].isin(ids)]
+    return rows.iloc[0] if len(rows) else None
+
+
 def by_class(values: pd.DataFrame) -> dict[str, pd.DataFrame]:
     labels = values.columns.get_level_values("class")
     return {name: values.loc[:, labels == name] for name in labels.unique()}

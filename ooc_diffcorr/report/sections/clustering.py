@@ -20,13 +20,6 @@ def _tighter(clustering: ClusteringResult) -> list[str]:
     return [name for name, p in clustering.summary["overall_pvalues"].items() if p <= LEVEL]
 
 
-def _found(clustering: ClusteringResult) -> bool:
-    """Each class is a test of its own, so one of many may pass by chance."""
-    return bool(
-        min(clustering.summary["overall_pvalues"].values()) * len(clustering.classes) <= LEVEL
-    )
-
-
 def _card(clustering: ClusteringResult) -> Card:
     detail = f"of {len(clustering.classes)}, at p ≤ {LEVEL:g}"
     return Card(len(_tighter(clustering)), "Classes with tighter clusters", detail)
@@ -35,10 +28,7 @@ def _card(clustering: ClusteringResult) -> Card:
 def _headline(clustering: ClusteringResult) -> str:
     if not (tighter := _tighter(clustering)):
         return "There is no evidence that genes cluster more tightly within a class than pooled."
-    headline = f"Genes cluster more tightly within {series(tighter)} than in all samples pooled."
-    if _found(clustering):
-        return headline
-    return f"{headline} With {len(clustering.classes)} classes tested, that may be chance."
+    return f"Genes cluster more tightly within {series(tighter)} than in all samples pooled."
 
 
 def _figures(clustering: ClusteringResult) -> Figures:
@@ -88,10 +78,9 @@ def _methods(clustering: ClusteringResult) -> str:
         f"{genes} were clustered on 1 - |r| by "
         f"{series(_ALGORITHMS[name] for name in chosen['algorithms'])}, for "
         f"k = {', '.join(map(str, chosen['k']))}, in all samples and in each class ({ZHANG}). "
-        f"Differences in the distances within clusters were judged by {draws}."
+        f"Differences in the distances within clusters were judged by {draws}. Each class's "
+        "overall p-value was adjusted for all classes, algorithms and k by the max-T method."
     )
 
 
-SECTION = Section(
-    "Clustering", _card, _headline, _figures, _tables, _sheets, _methods, found=_found, fineness=3
-)
+SECTION = Section("Clustering", _card, _headline, _figures, _tables, _sheets, _methods, fineness=3)

@@ -155,8 +155,10 @@ def _sheets(pairs: PairResult) -> dict[str, pd.DataFrame]:
 def _methods(pairs: PairResult) -> str:
     s, chosen = pairs.summary, pairs.summary["parameters"]
     statistic = "D" if len(pairs.classes) == 2 else "Q, a test of homogeneity"
+    scope = " between the two matrices" if chosen.get("other") else ""
     tested = (
-        f"For each of {counted(s['n_pairs'], 'gene pair')}, {METHODS[chosen['method']].title} was "
+        f"For each of {counted(s['n_pairs'], 'gene pair')}{scope}, "
+        f"{METHODS[chosen['method']].title} was "
         "computed within each class and compared after Fisher's z-transformation "
         f"(statistic {statistic}; {ZHANG})."
     )
@@ -165,10 +167,12 @@ def _methods(pairs: PairResult) -> str:
             f"{tested} Pairs were called significant at q ≤ {chosen['fdr']:g} ({STOREY}), from "
             f"normal-theory p-values (π₀ = {s['pi0']:.3f})."
         )
-    made = s.get("n_permutations", chosen["permutations"])
+    draws = f"{counted(chosen['permutations'], 'permutation')} of the class labels"
+    if "n_permutations" in s:
+        made = counted(s["n_permutations"], "permutation")
+        draws = f"{made} of the class labels, drawn independently for each patch of a grid of pairs"
     return (
-        f"{tested} The false discovery rate (FDR) was estimated from "
-        f"{counted(made, 'permutation')} of the class labels, and pairs with an "
+        f"{tested} The false discovery rate (FDR) was estimated from {draws}, and pairs with an "
         f"FDR of at most {chosen['fdr']:g} were called significant. Q-values from normal theory "
         f"({STOREY}) were computed for comparison."
     )
@@ -200,17 +204,15 @@ def _best_candidates(pairs: PairResult) -> Iterator[tuple[str, int]]:
 
 def _hubs(pairs: PairResult) -> list[str]:
     """Results of the first release do not say which genes stand out."""
-    counts = pairs.hubs()
-    return list(counts.loc[counts["hub"], "gene"]) if "hub" in counts else []
+    return list(pairs.hub_genes) if "hub" in pairs.hubs(0) else []
 
 
 def _extras(pairs: PairResult) -> dict[str, object]:
-    hubs = labelled(pairs, _hubs(pairs))
     method = METHODS[pairs.summary["parameters"]["method"]].title
     return {
         "scatter": scatter_data(pairs),
         "method": method,
-        "hubs": series(hubs, 8) if hubs else "",
+        "has_hubs": bool(_hubs(pairs)),
     }
 
 

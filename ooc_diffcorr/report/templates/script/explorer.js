@@ -26,7 +26,11 @@ function makeExplorer(table, data) {
     showPair(data, data.pairs[rows.indexOf(chosen)]);
     if (chosen) revealRow(table, chosen);
   };
-  body.addEventListener("focusin", (event) => choose(event.target));
+  body.addEventListener("focusin", (event) => {
+    choose(event.target);
+    // In a window too low for both, the row wins.
+    for (const node of [document.getElementById("scatter"), event.target]) node.scrollIntoView({ block: "nearest" });
+  });
   body.addEventListener("keydown", (event) => {
     if (!(event.key in ROW_STEPS)) return;
     event.preventDefault();
