@@ -9,7 +9,7 @@ import pandas as pd
 from ooc_diffcorr.pairs.result import PairResult
 from ooc_diffcorr.report.odd_class import odd_classes
 
-MOST_PARTNERS = 240_000  # of all genes together, which bounds the size of the page
+MOST_PARTNERS = 200_000  # of all genes together, which bounds the size of the page
 _MOST_EACH, _BATCH_ROWS = 500, 100_000
 
 

@@ -20,6 +20,7 @@ class Card:
     number: int
     what: str
     detail: str
+    instead: str = ""  # of the number, where something else was found, such as a p-value
 
 
 @dataclass(frozen=True)

@@ -26,11 +26,12 @@ def summary_of(contents: Contents) -> list[Entry]:
 
 def _entry(result: Result) -> Entry:
     section = section_of(result.kind)
+    headline = section.headline(result)
     return Entry(
         result.kind,
         section.title,
         section.has_findings(result),
         section.card(result),
-        section.headline(result),
-        result.findings(),
+        headline,
+        [line for line in result.findings() if line not in headline],
     )

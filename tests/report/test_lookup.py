@@ -140,7 +140,6 @@ def at_genome_scale(run, n_genes=60_000, n_pairs=400_000):
 def test_sixty_thousand_genes_take_under_ten_megabytes(visit, run):
     contents = at_genome_scale(run)
     path = page_of(contents)
-    print(path.stat().st_size)
     assert path.stat().st_size < 10_000_000
     gene, symbol = contents.pairs.tested.iloc[-1]
     (answer,) = answers(visit(path), symbol)

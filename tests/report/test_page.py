@@ -97,7 +97,7 @@ def test_the_headline_separates_correlation_from_variance(run):
 def test_names_are_plain_text_in_the_figures(saved):
     images = re.findall('base64,([^"]+)', (saved / "report.html").read_text(encoding="utf-8"))
     texts = {text for i in images for text in ElementTree.fromstring(b64decode(i)).itertext()}
-    assert {*NAMES, *CLASSES} <= texts
+    assert {"<script>ale…/script>", *NAMES[1:], *CLASSES} <= texts
 
 
 def test_with_nothing_significant_the_candidates_are_marked():

@@ -19,7 +19,7 @@ def texts(artists):
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_every_plot_labels_and_returns_the_given_axes(run):
     before = dict(matplotlib.rcParams)
-    panels = {"heatmaps": 2, "dendrograms": 3, "indices": 3}
+    panels = {"heatmaps": 2, "set_heatmaps": 2, "dendrograms": 3, "indices": 3}
     for name in odc.pl.__all__:
         axes = Figure().subplots(1, panels.get(name, 1), squeeze=False)[0]
         given = {"axes": axes} if name in panels else {"ax": axes[0]}

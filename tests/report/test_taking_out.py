@@ -70,7 +70,7 @@ def test_paper_has_every_significant_row_and_column_and_says_what_it_lacks(visit
     whole_rows = re.findall(r"^\f? *(\d+) .*\d +yes$", text, re.MULTILINE)
     assert whole_rows == [str(rank) for rank in range(1, 199)]
     assert "Printed here: 198 of the 780 rows in pairs.parquet." in text
-    assert text.count("q (theory) ") >= 3  # the heading is on every page of the table
+    assert text.count("Gene B") >= 3  # the heading is on every page of the table
     assert "seed=0" in text  # folded away on the screen
 
 

@@ -19,6 +19,7 @@ from ooc_diffcorr.report.plots.sources import analysed_values, by_class, listed_
 
 MOST_HEATMAP_GENES = 1000
 _TOP_GENES, _MOST_NAMED = 20, 40
+_SIDE_POINTS = 200  # of a panel of the usual size, which its labels must share
 
 
 @takes(SharedOptions)
@@ -85,11 +86,12 @@ def draw_heatmaps(
     panels = style.several_axes(axes, len(matrices), (5.4, 5), columns=2)
     labels = [style.literal(name, 18) for name in np.array(list(names), object)[order]]
     ticks = range(len(labels)) if len(labels) <= _MOST_NAMED else []
+    size = min(style.SMALL, _SIDE_POINTS / len(labels))
     for ax, (name, r) in zip(panels, matrices.items(), strict=True):
         ax.set_facecolor(style.GREY)  # shows where r does not exist
         ax.imshow(r[np.ix_(order, order)], "RdBu_r", vmin=-1, vmax=1, interpolation="none")
-        ax.set_xticks(ticks, labels[: len(ticks)], rotation=90, fontsize=style.SMALL)
-        ax.set_yticks(ticks, labels[: len(ticks)], fontsize=style.SMALL)
+        ax.set_xticks(ticks, labels[: len(ticks)], rotation=90, fontsize=size)
+        ax.set_yticks(ticks, labels[: len(ticks)], fontsize=size)
         style.finish(ax, "Gene", "Gene", style.literal(name, 40))
     for figure in dict.fromkeys(ax.figure for ax in panels):
         own = [ax for ax in panels if ax.figure is figure]

@@ -77,7 +77,7 @@ def hubs(
         ax.barh(rows, counts["n_pairs"], 0.7, color=style.PALE, label="Other change"),
         ax.barh(rows, counts["n_reversed"], 0.7, color=style.BLUE, label="Sign reverses"),
     ]
-    ax.set_yticks(rows, [style.literal(name) for name in labelled(pairs, counts.index)], size=9)
+    ax.set_yticks(rows, [style.literal(name, 20) for name in labelled(pairs, counts.index)], size=9)
     for name, is_hub in zip(ax.get_yticklabels(), counts.get("hub", ()), strict=False):
         name.set_fontweight("bold" if is_hub else "normal")
     ax.set_ylim(max(len(counts), 5) - 0.4, -0.6)

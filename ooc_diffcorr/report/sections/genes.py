@@ -142,8 +142,9 @@ def _on_judging(genes: GeneResult) -> Iterator[str]:
     yield f"Genes were called significant at a per-family error rate (PFER) of {chosen['pfer']:g}."
     if "change" in genes.table:
         yield (
-            "A significant gene was said to change its correlations if it still had p ≤ 0.01 "
-            "when it was itself rescaled to one standard deviation in both classes."
+            "Each significant gene was tested again at one standard deviation in both classes, "
+            "and was said to change its correlations if it stayed significant, or if that "
+            "p-value was below the one for its variance."
         )
     yield (
         "Changes in level were tested by Wilcoxon's rank-sum test, and changes in variance by the "

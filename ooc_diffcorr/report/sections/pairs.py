@@ -132,12 +132,15 @@ def _tables(pairs: PairResult) -> dict[str, Table]:
 def _correlation_columns(classes: list[str]) -> list[Column]:
     each = [Column(f"r_{name}", f"r {shortened(name, 18)}", ".2f") for name in classes]
     if len(classes) == 2:
-        interval = "The 95% interval of the change. It does not allow for picking the top pairs."
+        change = (
+            f"r in {classes[0]} minus r in {classes[1]}. “From” and “To” give its 95% interval, "
+            "which does not allow for these being the top pairs."
+        )
         return [
             *each,
-            Column("change", "Change", ".2f", f"r in {classes[0]} minus r in {classes[1]}."),
+            Column("change", "Change", ".2f", change),
             Column("change_low", "From", ".2f"),
-            Column("change_high", "To", ".2f", interval),
+            Column("change_high", "To", ".2f"),
         ]
     if len(classes) <= _MOST_R_COLUMNS:
         return [*each, _ODD]

@@ -44,7 +44,8 @@ function makeSearchable(table, genes) {
     listing.classList.toggle("searched", text !== "");
     // A gene that is in no row gets its answer here, unless the look-up has just given it.
     const answered = document.getElementById("lookup-search")?.value === box.value;
-    listing.querySelector(".answers").replaceChildren(...answersFor(genes, ofGenes && !answered ? missing : []));
+    const asked = missing.filter((name) => !answered && (ofGenes || genes.named(name).length));
+    listing.querySelector(".answers").replaceChildren(...answersFor(genes, asked));
     table.parentElement.scrollTop = 0;
     const shown = [...table.tBodies[0].rows].filter((row) => !row.hidden);
     const [best] = shown.sort((a, b) => (hits.get(b) ?? 0) - (hits.get(a) ?? 0));
