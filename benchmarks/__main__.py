@@ -5,7 +5,17 @@ from importlib import import_module
 
 from threadpoolctl import threadpool_info
 
-PARTS = ("release", "headline", "scale", "features", "reading", "clustering", "tasks", "storage")
+PARTS = (
+    "release",
+    "headline",
+    "scale",
+    "features",
+    "sets",
+    "reading",
+    "clustering",
+    "tasks",
+    "storage",
+)
 
 if __name__ == "__main__":
     import_module("numpy")

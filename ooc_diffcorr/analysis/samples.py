@@ -79,7 +79,8 @@ def with_room_for_samples(budget: Budget, data: Dataset, options: Options) -> Bu
     table = len(samples) * (_BYTES_PER_SAMPLE + _BYTES_PER_FIELD * samples.shape[1])
     covariates = 8 * len(samples) * n_columns
     task, shared = _TASK_COPIES * covariates, table + _SHARED_COPIES * covariates
-    budget = fit(budget, [None], lambda _: (task, shared))[1]
+    if covariates:  # otherwise the step's own plan refuses, with a figure that would do for it
+        budget = fit(budget, [None], lambda _: (task, shared))[1]
     return replace(budget, held=shared + budget.threads * task)
 
 

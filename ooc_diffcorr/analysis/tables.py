@@ -16,6 +16,7 @@ from ooc_diffcorr import files
 from ooc_diffcorr.analysis import folder
 from ooc_diffcorr.errors import UserError
 
+_FIELDS_AT_ONCE = 500_000
 _NOT_USER_TEXT = {"pattern"}
 # The csv module quotes a field for the characters of the line end only, so this has them all.
 _ANY_LINE_END = "\r\n\x1e"
@@ -35,17 +36,24 @@ def parquet_writer(table: pd.DataFrame) -> folder.Writer:
 
 
 def tsv_writer(table: pd.DataFrame) -> folder.Writer:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-
     def write(stream: IO[bytes]) -> None:
-        safe = table.copy()
-        for name in table.columns.difference(list(_NOT_USER_TEXT)):
-            if pd.api.types.is_string_dtype(table[name].dtype):
-                safe[name] = table[name].replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
-        text = safe.to_csv(sep="\t", index=False, na_rep="NA", lineterminator=_ANY_LINE_END)
-        stream.write(text.replace(_ANY_LINE_END, "\n").encode())
+        step = max(_FIELDS_AT_ONCE // max(table.shape[1], 1), 1)
+        for start in range(0, max(len(table), 1), step):
+            stream.write(_as_tsv(table.iloc[start : start + step], header=start == 0))
 
     return write
+
+
+def _as_tsv(table: pd.DataFrame, header: bool) -> bytes:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    safe = table.copy()
+    for name in table.columns.difference(list(_NOT_USER_TEXT)):
+        if pd.api.types.is_string_dtype(table[name].dtype):
+            safe[name] = table[name].replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+    text = safe.to_csv(
+        sep="\t", index=False, header=header, na_rep="NA", lineterminator=_ANY_LINE_END
+    )
+    return text.replace(_ANY_LINE_END, "\n").encode()
 
 
 @contextmanager
@@ -99,6 +107,15 @@ class SavedTable:
                 if sum(map(len, batches)) >= n_rows:
                     break
             return pa.Table.from_batches(batches, file.schema_arrow).slice(0, n_rows).to_pandas()
+
+    def write_tsv(self, stream: IO[bytes], n_rows: int) -> None:
+        """The first rows, a few at a time: many classes make them too wide to hold."""
+        with self.open() as file:
+            stream.write(_as_tsv(file.schema_arrow.empty_table().to_pandas(), header=True))
+            for batch in file.iter_batches(max(_FIELDS_AT_ONCE // len(file.schema_arrow), 1)):
+                stream.write(_as_tsv(batch.slice(0, n_rows).to_pandas(), header=False))
+                if (n_rows := n_rows - len(batch)) <= 0:
+                    break
 
     def copy_to(self, target: IO[bytes]) -> None:
         with self._stream() as source:

@@ -26,7 +26,8 @@ class PairOptionsOfRun(TypedDict, total=False):
         Option("The pairs' null; 'normal' is the paper's q-value.", otherwise="permutation"),
     ]
     fdr: Annotated[
-        float, Option("False discovery rate at which pairs are significant.", 0.05, above=0, most=1)
+        float,
+        Option("False discovery rate at which findings are significant.", 0.05, above=0, most=1),
     ]
     top: Annotated[int, Option("List at least this many pairs.", 1000, least=1)]
     pair_permutations: Annotated[

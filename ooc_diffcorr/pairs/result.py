@@ -116,7 +116,7 @@ class PairResult(Result):
     def _writers(self) -> dict[str, folder.Writer]:
         return {
             "pairs.parquet": self.listed.copy_to,
-            "pairs.tsv": tables.tsv_writer(self.top(TSV_ROWS)),
+            "pairs.tsv": lambda stream: self.listed.write_tsv(stream, TSV_ROWS),
             **tables.table_writers("hubs", self._hubs),
             **({} if self._modules is None else tables.table_writers("modules", self._modules)),
             "distribution.parquet": tables.parquet_writer(self.distribution),
