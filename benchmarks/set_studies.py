@@ -1,7 +1,7 @@
 """The figures of docs/sets.md.
 
 python -m benchmarks.set_studies errors [NAME ...]   # this and `real` need OOC_DIFFCORR_SHARED
-python -m benchmarks.set_studies real [NAME ...] | designs | power
+python -m benchmarks.set_studies real [NAME ...] | designs [NAME ...] | power [R ...]
 """
 
 import argparse
@@ -192,9 +192,9 @@ N_SETS, SET_SIZE, CLASS_SIZE, N_OTHERS = 20, 20, 25, 600
 CHANGES = ["loosened", "reversed", "lost hub"]
 
 
-def planted(rng):
-    """Each set follows its own factor, at r = 0.5. The first three differ in the second class."""
-    loadings = np.full((N_SETS, SET_SIZE, 2, CLASS_SIZE), np.sqrt(0.5))
+def planted(rng, r):
+    """Each set follows its own factor, at this r. The first three differ in the second class."""
+    loadings = np.full((N_SETS, SET_SIZE, 2, CLASS_SIZE), np.sqrt(r))
     loadings[0, :, 1] = 0
     loadings[1, : SET_SIZE // 4, 1] *= -1
     # The hub is nearly the factor itself. Without it, half of the genes follow nothing.
@@ -207,13 +207,19 @@ def planted(rng):
 
 
 def power(names, replicates, seed):
+    for r in map(float, names or (0.3, 0.5)):
+        print(f"r = {r}")
+        _power(r, replicates, seed)
+
+
+def _power(r, replicates, seed):
     """The share of runs in which each planted set is found at FDR 0.05, and the false sets."""
     rows = np.arange(N_SETS * SET_SIZE).reshape(N_SETS, -1)
     sets = {str(number): [f"g{gene}" for gene in own] for number, own in enumerate(rows)}
     found = {"sets": [], "GSCA": [], "GSNCA": [], "pairs": []}
     for replicate in range(replicates):
         rng = np.random.default_rng([seed, replicate])
-        values = planted(rng)
+        values = planted(rng, r)
         table = analyse(*frames(values), sets=sets, seed=replicate).table
         found["sets"].append(table.set_index("set")["significant"][list(sets)].to_numpy())
         plain = np.array([plain_pvalues(values[own], rng) for own in rows])
