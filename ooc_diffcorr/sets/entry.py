@@ -68,6 +68,7 @@ def _compute(analysis: Analysis, settings: SetSettings) -> SetResult:
     parameters = settings.recorded() | settled
     result.summary = analysis.summary("sets", figures, parameters, prepared.dropped)
     result.left_out = analysis.left_out(prepared.genes, prepared.dropped)
+    analysis.cache.save(plan.FINISHED, settings.key(analysis), {})
     return result
 
 

@@ -18,6 +18,7 @@ from ooc_diffcorr.sets.settings import SetSettings
 from ooc_diffcorr.sets.stopping import Schedule
 from ooc_diffcorr.stats.permutations import Permutations
 
+FINISHED = "sets-finished"  # an empty entry, which tells a dry run that all work is in the cache
 _LEAST_PERMUTATIONS, _OVERALL_PERMUTATIONS = 5000, 999
 _GENES_A_MODULE, _MOST_MODULES = 25, 40
 
@@ -137,6 +138,7 @@ def estimate(analysis: Analysis, settings: SetSettings, plan: Plan) -> Estimate:
     work += overall_schedule(analysis, settings)[1].most * pairs_worth(overall)
     views = [plan.prepared] if plan.null is plan.prepared else [plan.prepared, plan.null]
     what = f"{len(sizes):,} gene sets" if plan.sets else f"up to {len(sizes):,} modules"
+    finished = analysis.cache.has(FINISHED, settings.key(analysis))
     n_batches = 30 + len(sizes) // 8
     return Estimate(
         f"{n_genes:,} genes together and {what}, with up to {schedule.most:,} permutations",
@@ -146,6 +148,6 @@ def estimate(analysis: Analysis, settings: SetSettings, plan: Plan) -> Estimate:
         sum(view.bytes_to_write for view in views)
         + 4 * min(n_genes, PANEL_GENES) ** 2
         + 4096 * n_batches,
-        0.0,
-        seconds_for(work, int(design.units.max()) + 1, plan.layout.budget.slots),
+        float(finished),
+        seconds_for(work * (not finished), int(design.units.max()) + 1, plan.layout.budget.slots),
     )

@@ -11,7 +11,7 @@ from ooc_diffcorr.sets.permuting import SetJob
 from ooc_diffcorr.stats.exceedances import Exceedances, stopping_count
 
 _MANY_SETS = 1000
-_FINE = 1000  # permutations: few sets can afford finer p-values than their significance needs
+_FINE = 999  # permutations: few sets can afford finer p-values than their significance needs
 _SEEDS_A_STAGE = 2**64
 
 

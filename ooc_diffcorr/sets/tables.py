@@ -13,7 +13,7 @@ from ooc_diffcorr.sets.source import Source
 from ooc_diffcorr.stats.multiple_testing import benjamini_hochberg
 
 _NAMED_GENES = 5
-_SHOWN_SETS, _SHOWN_GENES = 10, 40
+_SHOWN_SETS, _SHOWN_GENES = 10, 24
 _ROUNDING = 1 + 1e-12  # an adjusted p-value may land exactly on the level
 
 
@@ -41,7 +41,8 @@ def ranked(
     change, strengths = evidence["change"], evidence["strengths"]
     adjusted = benjamini_hochberg(evidence["pvalue"])
     expected = np.where(evidence["expected"] > 0, evidence["expected"], np.nan)
-    carriers = members.groupby("set").head(_NAMED_GENES).groupby("set")["symbol"].agg(", ".join)
+    distinct = members.drop_duplicates(["set", "symbol"])  # a gene may have several probes
+    carriers = distinct.groupby("set").head(_NAMED_GENES).groupby("set")["symbol"].agg(", ".join)
     table = pd.DataFrame(
         {
             "set": pd.Series(list(sets), dtype=str),

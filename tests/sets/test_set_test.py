@@ -100,7 +100,9 @@ def test_streamed_samples_and_more_workers_give_the_same_answer(monkeypatch):
 
 
 def test_a_second_call_computes_nothing():
+    assert call(planted(), permutations=200, dry_run=True).share_cached == 0
     first, second = (call(planted(), permutations=200) for _ in range(2))
+    assert call(planted(), permutations=200, dry_run=True).share_cached == 1
     assert first.summary["blocks_computed"] > 0 == second.summary["blocks_computed"]
     pd.testing.assert_frame_equal(first.table, second.table)
 

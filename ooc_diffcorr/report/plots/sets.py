@@ -9,7 +9,6 @@ from matplotlib.patches import Patch
 
 from ooc_diffcorr.errors import UserError, listing
 from ooc_diffcorr.report.contents import Results, part
-from ooc_diffcorr.report.labels import labelled
 from ooc_diffcorr.report.plots import style
 from ooc_diffcorr.report.plots.expression import draw_heatmaps
 from ooc_diffcorr.sets.result import SetResult
@@ -37,7 +36,7 @@ def sets(result: Results, *, n: int = 15, ax: Axes | None = None) -> Axes:
 def set_heatmaps(
     result: Results, name: str | None = None, *, axes: Iterable[Axes] | None = None
 ) -> np.ndarray:
-    """One set's correlations in each class, among the 40 genes that carry most of its change.
+    """One set's correlations in each class, among the 24 genes that carry most of its change.
 
     `name` is one of the ten top sets; by default the first. Takes one axes a class.
     """
@@ -58,4 +57,4 @@ def set_heatmaps(
         first, second = genes.get_indexer(own["gene_a"]), genes.get_indexer(own["gene_b"])
         matrices[str(label)] = r = np.eye(len(genes))
         r[first, second] = r[second, first] = own["r"]
-    return draw_heatmaps(matrices, labelled(found, genes), axes)
+    return draw_heatmaps(matrices, found.tested.set_index("gene")["symbol"][genes], axes)
