@@ -94,16 +94,17 @@ def _cached(
 
 
 def directions(change: np.ndarray, strengths: np.ndarray, design: Design) -> list[str]:
-    """Tighter or looser, if the classes' strengths explain half of the change; otherwise rewired.
+    """Tighter or looser, if the classes' mean r² differ by half of the change; otherwise rewired.
 
-    Chance adds to both the change and the strengths, and is taken out first. The class that is
-    named is the first of two, or the one of several whose strength is furthest from the others.
+    Correlations that fade, in all genes or in some, alter r² by at least the change. Those that
+    reverse or move leave it as it was. Chance adds to both, and is taken out first. The class that
+    is named is the first of two, or the one of several that is furthest from the others.
     """
     weights = contrast(design.sizes / design.n_samples)
     chance = (1 - strengths**2) ** 2 / (design.sizes - 1 - design.lost)
-    true = np.sqrt(np.maximum(strengths**2 - chance, 0))
-    explained = np.einsum("sa,ab,sb->s", true, weights, true)
-    scaled = explained > np.maximum(change - chance @ weights.diagonal(), 0) / 2
+    true = np.maximum(strengths**2 - chance, 0)
+    differences = np.array([-np.sum(weights * np.abs(own - own[:, None])) / 2 for own in true])
+    scaled = differences > np.maximum(change - chance @ weights.diagonal(), 0) / 2
     apart = true - true.mean(axis=1, keepdims=True)
     named = np.abs(apart).argmax(axis=1) if len(weights) > 2 else np.zeros(len(change), int)
     words = np.where(apart[np.arange(len(change)), named] > 0, "tighter", "looser")

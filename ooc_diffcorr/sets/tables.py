@@ -13,7 +13,7 @@ from ooc_diffcorr.sets.source import Source
 from ooc_diffcorr.stats.multiple_testing import benjamini_hochberg
 
 _NAMED_GENES = 5
-_SHOWN_SETS, _SHOWN_GENES = 10, 24
+_SHOWN_SETS, _SHOWN_GENES = 10, 20
 _ROUNDING = 1 + 1e-12  # an adjusted p-value may land exactly on the level
 
 

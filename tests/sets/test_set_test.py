@@ -55,6 +55,15 @@ def test_planted_sets_are_found_and_described():
     assert swapped.loc["loosened", "change"] == "looser in B"
 
 
+def test_a_set_that_loses_a_few_genes_is_looser_in_the_class_that_lost_them():
+    rng, labels = np.random.default_rng(5), np.repeat(list("ABC"), 200)
+    values = rng.normal(size=(20, 600)) + 2 * rng.normal(size=600)
+    values[:4, labels == "B"] = 2.2 * rng.normal(size=(4, 200))
+    (row,) = call(values, labels, {"set": SETS["loosened"]}).table.itertuples()
+    assert row.change == "looser in B"
+    assert sorted(row.top_genes.split(", ")[:4]) == ["g0", "g1", "g2", "g3"]
+
+
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_tables_equal_a_plain_computation(n_classes):
     values, labels = planted(size=21), np.arange(42) ** 2 % 7 % n_classes

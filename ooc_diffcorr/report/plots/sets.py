@@ -25,7 +25,9 @@ def sets(result: Results, *, n: int = 15, ax: Axes | None = None) -> Axes:
     colours = np.where(top["significant"], style.BLUE, style.PALE)
     bars = ax.barh(rows, heights, 0.7, color=colours.tolist())
     ax.bar_label(bars, [style.literal(text) for text in top["change"]], padding=4, size=style.SMALL)
-    names = top["set"] + ": " + top["top_genes"] if found.has_modules else top["set"]
+    names = top["set"]
+    if found.has_modules:  # whose numbers say nothing
+        names = names + ": " + top["top_genes"].str.split(", ").str[:3].str.join(", ")
     ax.set_yticks(rows, [style.literal(name, 48) for name in names], size=9)
     ax.set(xlim=(0, 1.3 * max(heights.max(), 1)), ylim=(max(len(top), 3) - 0.4, -0.6))
     kinds = {"Significant": style.BLUE, "Not significant": style.PALE}
@@ -36,7 +38,7 @@ def sets(result: Results, *, n: int = 15, ax: Axes | None = None) -> Axes:
 def set_heatmaps(
     result: Results, name: str | None = None, *, axes: Iterable[Axes] | None = None
 ) -> np.ndarray:
-    """One set's correlations in each class, among the 24 genes that carry most of its change.
+    """One set's correlations in each class, among the 20 genes that carry most of its change.
 
     `name` is one of the ten top sets; by default the first. Takes one axes a class.
     """

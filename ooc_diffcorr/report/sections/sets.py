@@ -13,6 +13,9 @@ from ooc_diffcorr.sets.result import LEVEL, SetResult
 
 def _card(sets: SetResult) -> Card:
     s = sets.summary
+    if not s["n_significant"] and sets.overall_pvalue <= LEVEL:
+        detail = f"but in no single {sets.noun} of {s['n_sets']:,}"
+        return Card(0, "Overall change", detail, instead=f"p = {sets.overall_pvalue:.2g}")
     detail = (
         f"of {s['n_sets']:,}, at FDR {s['parameters']['fdr']:g}; "
         f"overall p = {sets.overall_pvalue:.2g}"
@@ -57,7 +60,7 @@ def _tables(sets: SetResult) -> dict[str, Table]:
             "change",
             "How",
             "text",
-            "Tighter or looser if the correlations mainly grow or fade together; else rewired.",
+            "Tighter or looser if the correlations mainly grow or fade; else rewired.",
         ),
         Column(
             "relative_change",
