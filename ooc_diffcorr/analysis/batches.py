@@ -15,7 +15,7 @@ from ooc_diffcorr.engine.cache import Arrays, Cache, content_key
 from ooc_diffcorr.engine.runner import Counted
 from ooc_diffcorr.stats.permutations import Permutations
 
-_FIRST_LENGTH, _FIRST_WIDTH = 32, 256
+_FIRST_LENGTH, _FIRST_WIDTH = 32, 1024
 _LONGEST = 512  # permutations in a batch, or more if there are few subjects
 _MOST_LABELS = 2**24  # labellings x samples that are drawn at once
 

@@ -24,8 +24,9 @@ from ooc_diffcorr.stats.compiled import compiled, lean
 
 
 class Scaling(NamedTuple):
-    """The SDs that turn correlations into scores. They are used only if the sums give r."""
+    """How sums become a statistic. If they give correlations, the SDs turn those into scores."""
 
+    noise: float  # 1/(n - 1) summed over the real classes, or 0 to ignore the classes' sizes
     measure: int  # of the score
     genes: np.ndarray  # labelling x group x tested gene
     partners: np.ndarray
@@ -47,6 +48,7 @@ def fill_statistics(
     vectors, counts, own = workspace(sums)
     squares = np.empty(vectors.shape[1], vectors.dtype)
     for number in range(len(sums.cross)):
+        weight = _weight(sums.sizes[number], scaling.noise)
         for i in range(sums.cross.shape[3]):
             gene = sums.row + i
             found = out[sums.labelling + number, gene]
@@ -57,7 +59,8 @@ def fill_statistics(
                 found[:] = np.nan
                 continue
             for k in range(len(trims)):
-                least, most = max(low[gene, k], 0.0) ** 2 / 4, high[gene, k] ** 2 / 4
+                least = (max(low[gene, k], 0.0) / (2 * weight)) ** 2
+                most = (high[gene, k] / (2 * weight)) ** 2
                 if len(vectors) > 2:
                     least, most = 0.0, np.inf
                 total, under, over, guess = _trimmed_sum(
@@ -69,6 +72,15 @@ def fill_statistics(
                     found[k] = _energy(vectors, squares, trims[k], under, over, counts[0])
                 else:
                     found[k] = 2 * math.sqrt(total)
+                found[k] *= weight
+
+
+@lean
+def _weight(sizes: np.ndarray, noise: float) -> float:
+    """Units of unequal size give classes of other sizes, whose statistics are not as noisy."""
+    half = len(sizes) // 2
+    own = 1 / (sizes[:half].sum() - 1) + 1 / (sizes[half:].sum() - 1)
+    return math.sqrt(noise / own) if noise else 1.0
 
 
 @lean

@@ -1,7 +1,7 @@
 """From an analysis to the job of the gene test."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -128,7 +128,11 @@ def _statistic(analysis: Analysis, settings: GeneSettings, n_partners: int) -> S
         raise UserError(
             f"Trimming must leave some of the {n_partners:,} partners. Use a smaller trim."
         )
-    as_they_are = takes_published_form(analysis.options) or settings.score == "correlation"
-    return Statistic(
-        settings.score, trims, settings.subgroups, "none" if as_they_are else "partners"
+    published = Statistic(settings.score, trims, settings.subgroups)
+    if takes_published_form(analysis.options):
+        return published
+    return replace(
+        published,
+        rescaled="none" if settings.score == "correlation" else "partners",
+        sizes=tuple(analysis.design.sizes.tolist()),
     )

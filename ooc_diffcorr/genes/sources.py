@@ -22,10 +22,6 @@ class FromSamples:
     partners: Panel
     planned_rows: int = 0
 
-    @property
-    def streamed(self) -> bool:
-        return self.genes.streamed
-
     def sums(
         self, rows: np.ndarray, groups: np.ndarray, measure: int, n_groups: int, dtype: DTypeLike
     ) -> Iterator[Sums]:
@@ -53,7 +49,6 @@ class FromUnits:
     genes: np.ndarray  # ascending; `rows` are some of them
     each: UnitSums
     moments: np.ndarray  # unit x (count, sum, sum of squares) x gene
-    streamed = False
 
     @classmethod
     def of(cls, genes: Panel, partners: Panel, units: np.ndarray) -> "FromUnits":

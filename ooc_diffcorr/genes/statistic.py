@@ -19,6 +19,7 @@ SCORES = {
 _POWERS = {"distance": 1, "correlation": 0, "covariance": 2}  # of the values' scale
 # Beyond this factor from the typical SD, squared covariances leave the range of float32.
 _FLOAT32_RANGE = 1e7
+_REPEATS_AT_ONCE = 4  # labellings that share a float64 repeat, which is dear to set up
 
 
 class Comparison(NamedTuple):
@@ -36,6 +37,8 @@ class Statistic:
     subgroups: int = 1
     # Which genes are given their overall SD in each class, so that its change is not seen.
     rescaled: Literal["none", "partners", "all"] = "none"
+    # The real classes' sizes, if a labelling with others is to be brought to their noise.
+    sizes: tuple[int, ...] = ()
 
     @property
     def power(self) -> int:
@@ -69,9 +72,8 @@ class Statistic:
         reached = (found >= high) | (tied <= 0)
         unsure = ~(reached | (found < low)).all(axis=2)
         doubted = np.flatnonzero(unsure.any(axis=1))
-        step = 8 if genes.source.streamed else 1  # a streamed panel is dear to read
-        for start in range(0, len(doubted), step):
-            some = doubted[start : start + step]
+        for start in range(0, len(doubted), _REPEATS_AT_ONCE):
+            some = doubted[start : start + _REPEATS_AT_ONCE]
             again = np.flatnonzero(unsure[some].any(axis=0))
             exact = self._exact(genes, rows[again], labels[some])
             reached[np.ix_(some, again)] = exact >= tied[again]
@@ -127,7 +129,8 @@ class Statistic:
         else:
             own, of_constant = np.tile(genes.sd[rows], (len(groups), 2 * self.subgroups, 1)), np.nan
         partners = genes.sd[genes.partners].astype(dtype)
-        return Scaling(SCORES[self.score], np.ascontiguousarray(own, dtype), partners, of_constant)
+        noise, own = sum((1 / (n - 1) for n in self.sizes), 0.0), np.ascontiguousarray(own, dtype)
+        return Scaling(noise, SCORES[self.score], own, partners, of_constant)
 
 
 def _columns(partners: np.ndarray, rows: np.ndarray) -> np.ndarray:

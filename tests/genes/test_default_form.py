@@ -35,6 +35,8 @@ def panel_of(n_genes, count, seed=0):
 def expected_of(values, labels, permuted, *statistic, **keywords):
     observed = rescaled_statistics(values, labels, *statistic, **keywords)
     null = np.array([rescaled_statistics(values, row, *statistic, **keywords) for row in permuted])
+    noise = [(1 / (np.bincount(row) - 1)).sum() for row in [labels, *permuted]]
+    null *= np.sqrt(noise[0] / np.array(noise[1:]))[:, None]
     return observed, (1 + (null >= observed * (1 - 1e-9)).sum(axis=0)) / (1 + len(permuted))
 
 
@@ -222,3 +224,10 @@ def test_components_have_one_slope_for_both_classes():
 def test_components_that_explain_every_gene():
     with pytest.raises(odc.UserError, match="3 with no variation besides the components"):
         run(*plain.dataset(3, flipped=1), components=3)
+
+
+def test_small_donors_in_one_class_are_no_finding():
+    donors = np.repeat(np.arange(14), [40] * 7 + [4] * 7)
+    values = np.random.default_rng(0).normal(size=(100, len(donors)))
+    matrix, sheet = plain.frames(values, donors // 7, donor=donors)
+    assert run(matrix, sheet, unit="donor", permutations=999).summary["n_significant"] <= 3
