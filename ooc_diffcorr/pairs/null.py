@@ -6,10 +6,13 @@ import numpy as np
 from scipy import special
 
 from ooc_diffcorr.pairs.scanning import trimmed
+from ooc_diffcorr.stats.histogram import lower_edge
 
 # Labellings are dealt into this many lots, whose counts differ by chance alone.
 N_LOTS = 32
 _COARSE = 64  # bins in one of a lot's
+# The tail's slope is measured between these counts. The normal's, of log p against t², is 0.5.
+_WELL_COUNTED, _BARELY_COUNTED, _LEAST_SLOPE = 1000, 10, 0.55
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,22 @@ class Null:
         """
         sizes = self._clump_sizes()
         size = sizes[np.minimum(np.arange(len(tail)) // _COARSE, len(sizes) - 1)]
-        n_clumps = tail / size + (probability > 0.5)
-        return np.where(n_clumps > 0, size * special.gammaincinv(n_clumps, probability), 0)
+        # Most bins repeat another's count, and the quantile is dear.
+        counts, where = np.unique(tail / size + (probability > 0.5), return_inverse=True)
+        return size * np.where(counts > 0, special.gammaincinv(counts, probability), 0)[where]
+
+    def extended_bound(self, tail: np.ndarray, probability: float) -> np.ndarray:
+        """A lower `bound`, carried on past the last few pairs, where counting says too little.
+
+        The tail is taken to fall as fast as it did before them, and faster than the normal's.
+        """
+        bound, squares = self.bound(tail, probability), lower_edge(np.arange(len(tail))) ** 2
+        first, last = (np.count_nonzero(tail >= n) - 1 for n in (_WELL_COUNTED, _BARELY_COUNTED))
+        if 0 < first < last:
+            slope = np.log(tail[first] / tail[last]) / (squares[last] - squares[first])
+            fall = np.exp(-max(slope, _LEAST_SLOPE) * (squares[last:] - squares[last]))
+            bound[last:] = np.maximum(bound[last:], bound[last] * fall)
+        return bound
 
     def _clump_sizes(self) -> np.ndarray:
         """The variance over the mean of each coarse bin's tail, from the spread between lots."""

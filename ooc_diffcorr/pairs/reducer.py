@@ -97,17 +97,18 @@ class Evidence:
         """By the permutations, as the grid counts them."""
         return self._count(self.fdr)
 
-    def count_at_bound(self, probability: float, n_permutations: int) -> int:
-        """The significant pairs after `n_permutations`, were V(t) at this confidence bound."""
-        tail, occupied = self.null_tail.astype(np.float64), slice(len(self.observed.histogram))
-        tail[occupied] = self.null.bound(tail[occupied], probability)
-        return self._count(self._rates(tail, n_permutations))
+    def is_hopeless(self, probability: float, n_permutations: int) -> bool:
+        """Whether `n_permutations` would find nothing, even were V(t) at this lower bound."""
+        least = self.null.extended_bound(self.null_tail, probability)
+        return self._count(self._rates(least, n_permutations)) == 0
 
     @cached_property
     def n_significant_range(self) -> tuple[int, int]:
         """The counts at both ends of a 95% confidence interval for V(t)."""
-        ends = 1 - _OUTSIDE_RANGE, _OUTSIDE_RANGE
-        least, most = (self.count_at_bound(end, self.n_permutations) for end in ends)
+        ends = (
+            self.null.bound(self.null_tail, end) for end in (1 - _OUTSIDE_RANGE, _OUTSIDE_RANGE)
+        )
+        least, most = (self._count(self._rates(end, self.n_permutations)) for end in ends)
         return least, most
 
     @property

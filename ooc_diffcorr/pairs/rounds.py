@@ -67,7 +67,7 @@ class Schedule:
         else:
             limit = round(_SHORT_SHARE * self.usual) if count >= _SHORT_LIST else self.usual
         if count == 0:
-            hopeless = evidence.count_at_bound(_CHANCE_OF_A_FINDING, max(made, self.usual)) == 0
+            hopeless = evidence.is_hopeless(_CHANCE_OF_A_FINDING, max(made, self.usual))
             return made if hopeless else min(limit, self._after(made))
         steady = made * ((most - least) / (_WIDTH * count)) ** 2
         trusted = _LEAST_LABELLINGS / self.n_patches, _LEAST_EXPECTED / (evidence.level * count)

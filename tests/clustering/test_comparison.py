@@ -260,11 +260,12 @@ def test_the_command_finds_the_simulated_clusters(tmp_path):
         ({"k": 1}, "at least 2"),
         ({"k": 2.5}, "whole number"),
         ({"algorithms": "ward"}, "Choose from"),
-        ({"as_published": True, "strata": "class"}, "the permutation null"),
+        ({"as_published": True, "strata": "batch"}, "the permutation null"),
         ({"genes": ["g1", "g2", "g3"], "true_clusters": {"g1": 1}}, "no cluster for 'g2'"),
         ({"true_clusters": [("g1", 1), ("g1", 2)]}, "more than one"),
     ],
 )
 def test_bad_input_is_refused(keywords, message):
+    values, samples = noise(0, 510)
     with pytest.raises(odc.UserError, match=message):
-        compare(*noise(0, 510), **keywords)
+        compare(values, samples.assign(batch=np.arange(30) % 3), **keywords)

@@ -5,11 +5,13 @@ from itertools import combinations_with_replacement
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import ooc_diffcorr as odc
 from ooc_diffcorr.matrix.design import make_design
 from ooc_diffcorr.pairs import patches, rounds
 from ooc_diffcorr.pairs.null import Null
+from ooc_diffcorr.stats.histogram import lower_edge
 from tests import plain
 
 SIDE = 16
@@ -75,6 +77,17 @@ def test_a_lone_pair_gets_all_the_usual_permutations():
     values[1] += np.repeat([2, -2], 40) * values[0]
     summary = run(*plain.frames(values, np.repeat([0, 1], 40))).summary
     assert (summary["n_significant"], summary["n_permutations"]) == (1, 50)
+
+
+@pytest.mark.parametrize("sd", [0.7, 1, 1.4])
+def test_the_extended_bound_stays_below_the_true_tail_and_near_a_normal_one(sd):
+    edges = lower_edge(np.arange(1, 8000))
+    expected = 1e8 * 2 * stats.norm.sf(edges / sd)
+    counts = np.random.default_rng(0).poisson(-np.diff(expected) / 32, (32, len(edges) - 1))
+    null = Null.of(np.pad(counts, [(0, 0), (1, 0)]), 0)
+    tail = np.cumsum(np.pad(counts.sum(axis=0), (1, 0))[::-1])[::-1]
+    far = np.count_nonzero(expected > 0.05)
+    assert (0.05 * (sd <= 1)) < null.extended_bound(tail, 0.1)[far] / expected[far - 1] < 1.5
 
 
 @pytest.mark.parametrize("clump", [1, 30])
