@@ -6,10 +6,12 @@ import pandas as pd
 
 from ooc_diffcorr.analysis.results import Result
 
+NO_GENES = pd.DataFrame({"gene": [], "symbol": []}, dtype=object)
+
 
 def genes_of(result: Result) -> pd.DataFrame:
-    """The `gene` and `symbol` of the tested genes. Not every kind of result lists them."""
-    return getattr(result, "tested", pd.DataFrame({"gene": [], "symbol": []}, dtype=object))
+    """The `gene` and `symbol` of the tested genes. An enrichment has none of its own."""
+    return getattr(result, "tested", NO_GENES)
 
 
 def labels_of(tested: pd.DataFrame) -> dict[str, str]:

@@ -28,7 +28,7 @@ def test_it_gives_a_genes_rank_sets_and_partners_and_the_plot_follows(page, run)
     rank = run.genes.table["gene"].tolist().index("SEPT2") + 1
     (answer,) = answers(page, "sept2")
     assert f"In {len(own)} significant pair" in answer and f"rank {rank} of 40" in answer
-    assert "<i>$set_$</i>" in answer
+    assert "<i>$set_$</i>" in answer and "Clustering" not in answer
     assert page.locator(".partners li").all_inner_texts() == [
         f"{row['partner']} r = {row[f'r_{CLASSES[0]}']:.2f} in {CLASSES[0]}, "
         f"{row[f'r_{CLASSES[1]}']:.2f} in {CLASSES[1]}"
@@ -48,7 +48,7 @@ def test_it_takes_several_names_and_says_why_there_is_nothing(visit, run):
     spaced, left_out, by_id, typo = answers(page, "HLA A, cd4 ENSG01;CD")
     assert spaced.startswith("HLA A (G9)") and "Tested, not significant: rank" in spaced
     assert left_out == by_id and "Left out: too many gaps." in left_out
-    assert "Not in this data. Names that start so: CD4 CD44 CD44" in typo
+    assert "Not in this data. Names that start so: CD4 (ENSG01.7), CD44 (G8)" in typo
     assert column(page, 2, GENE_ROWS) == ["HLA A"]
 
     for text, rows in {"CD44": 2, "G10": 1, "D4": 2, "CD4": 0}.items():

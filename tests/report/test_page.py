@@ -109,7 +109,7 @@ def test_with_nothing_significant_the_candidates_are_marked():
     assert "Spearman's correlation" in words(page) and 'id="genes"' not in page
 
 
-@pytest.mark.parametrize("kind", ["genes", "enrichment"])
+@pytest.mark.parametrize("kind", ["genes", "clustering", "enrichment"])
 def test_a_single_result_has_a_report_of_its_own(saved, kind):
     assert CliRunner().invoke(main, ["report", str(saved / kind), "-o", "out"]).exit_code == 0
     sections = re.findall('<section id="([a-z]+)', Path("out/report.html").read_text("utf-8"))

@@ -9,8 +9,8 @@ function lookUp(text) {
   box.focus();
 }
 
-function geneButton(genes, gene) {
-  const node = button(genes.symbols[gene] || genes.ids[gene], () => lookUp(genes.ids[gene]));
+function geneButton(genes, gene, label = genes.symbols[gene] || genes.ids[gene]) {
+  const node = button(label, () => lookUp(genes.ids[gene]));
   return fill(node, { class: "gene", title: genes.ids[gene] }, []);
 }
 
@@ -53,7 +53,8 @@ function answerForUnknown(genes, name) {
   const verdict = genes.complete
     ? "Not in this data."
     : "Not among the tested genes. These results do not say whether it was left out, or is not in the data.";
-  const similar = genes.startingWith(name, MOST_SUGGESTED).flatMap((gene) => [" ", geneButton(genes, gene)]);
+  const similar = genes.startingWith(name, MOST_SUGGESTED)
+    .flatMap((gene, at) => [at ? ", " : " ", geneButton(genes, gene, genes.label(gene))]);
   const hint = similar.length ? [" Names that start so:", ...similar] : [];
   return html("article", { class: "unknown" }, html("h3", {}, name), html("p", {}, verdict, ...hint));
 }
