@@ -53,7 +53,7 @@ def files():
 def test_examples_run(page, files):
     names = {}
     for language, block in blocks(page):
-        assert language in ("sh", "python", "console", "text")
+        assert language in ("sh", "python", "console", "text", "r", "snakemake")
         if language == "python":
             exec(block, names)
         for words in commands(block):
