@@ -15,6 +15,7 @@ from ooc_diffcorr.matrix.selection import Exclusions, binned, failing, remaining
 from ooc_diffcorr.matrix.sheet import as_numbers, as_text, require_column
 
 NO_UNIT = "none"
+_LEAST_SPLITS = 20  # for a p-value of 0.05
 # A sample's id as Python text and in indexes, with its entries in the design's arrays.
 _BYTES_PER_SAMPLE = 400
 _BYTES_PER_FIELD = 80  # of the sample table, as Python text
@@ -61,6 +62,12 @@ def choose_design(
     design = make_design(
         samples, options.by, options.groups, options.covariates, options.strata, unit, excluded
     )
+    if unit and design.permutations(0).n_splits < _LEAST_SPLITS:
+        doubts.append(
+            f"There are too few values of {unit!r} for any finding to be significant at 5%, "
+            "however many samples each has. With --unit none the samples count as independent, "
+            "and findings then describe these individuals only."
+        )
     return replace(design, notes=(*design.notes, *notes)), unit, doubts
 
 

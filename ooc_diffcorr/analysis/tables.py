@@ -1,5 +1,6 @@
 """Tables on disk: exact in Parquet, and as TSV for people and spreadsheets."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,6 +18,7 @@ from ooc_diffcorr.analysis import folder
 from ooc_diffcorr.errors import UserError
 
 _FIELDS_AT_ONCE = 500_000
+_FORMULA = r"^([=+\-@\t\r])"
 _NOT_USER_TEXT = {"pattern"}
 # The csv module quotes a field for the characters of the line end only, so this has them all.
 _ANY_LINE_END = "\r\n\x1e"
@@ -49,7 +51,8 @@ def _as_tsv(table: pd.DataFrame, header: bool) -> bytes:
     safe = table.copy()
     for name in table.columns.difference(list(_NOT_USER_TEXT)):
         if pd.api.types.is_string_dtype(table[name].dtype):
-            safe[name] = table[name].replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+            safe[name] = table[name].replace(_FORMULA, r"'\1", regex=True)
+    safe.columns = [re.sub(_FORMULA, r"'\1", str(name)) for name in table.columns]
     text = safe.to_csv(
         sep="\t", index=False, header=header, na_rep="NA", lineterminator=_ANY_LINE_END
     )

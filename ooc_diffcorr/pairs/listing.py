@@ -115,7 +115,8 @@ def _result(
     record: Arrays,
 ) -> PairResult:
     prepared, figures = plan.job.within, _figures(plan, evidence, record)
-    if not figures["n_significant"]:
+    within_reach = analysis.design.permutations(0).n_splits * settings.fdr >= 1
+    if within_reach and not figures["n_significant"]:
         figures["power"] = power_of(evidence, analysis.design.sizes)
     return PairResult(
         analysis.summary("pairs", figures, settings.recorded(), prepared.dropped),
