@@ -10,14 +10,14 @@ from dask.utils import parse_bytes
 from ooc_diffcorr.engine.limits import memory_limit
 from ooc_diffcorr.errors import UserError
 
-# What a process holds besides its data, from the peak of a first `run` on 60 genes:
+# What a process holds besides its data, from the peak of a first `run` on 48 genes:
 #   310 MB  Python, NumPy, pandas, Arrow, Zarr, Dask and numba, once imported
-#   130 MB  the kernels, and SciPy, scikit-learn and Matplotlib for the tables and the report
-#   115 MB  what LLVM keeps after it has compiled the kernels
-#    45 MB  to spare, for the kernels of other methods
+#   310 MB  the kernels and what LLVM keeps after compiling them, and SciPy, scikit-learn and
+#           Matplotlib for the tables and the report
+#    30 MB  to spare, for the kernels of other methods
 # Later runs compile nothing, but plan alike, since another layout would not find the first run's
-# results in the cache.
-LIBRARIES = 600_000_000
+# results in the cache. tests/engine/test_first_run.py checks the figure.
+LIBRARIES = 650_000_000
 # Dask starts spilling a worker's data at 70% of its limit, and pauses the worker at 80%.
 WORKER_SHARE = 0.7
 _LARGEST_DEFAULT = 8_000_000_000
@@ -77,10 +77,15 @@ def fit(
     remedy = "Use `memory='{}MB'` or more."
     if budget.fixed:
         remedy = "Give each worker, and any `memory`, {}MB or more."
-        least = math.ceil(least / WORKER_SHARE)
+        least = math.ceil(_rounded_up(least) / WORKER_SHARE)
     elif least > memory_limit():
         remedy = "This machine, container or job allows too little: run where {}MB or more is free."
     raise UserError(
         f"{budget.memory / 1e6:,.0f} MB of memory is too little for this job. "
-        + remedy.format(math.ceil(least / 1e7) * 10)
+        + remedy.format(_rounded_up(least) // 10**6)
     )
+
+
+def _rounded_up(size: int) -> int:
+    """To a whole 10 MB."""
+    return math.ceil(size / 10**7) * 10**7

@@ -64,7 +64,9 @@ def test_a_system_without_control_groups():
     assert not list(cgroup_limits(Path("nowhere")))
 
 
-@pytest.mark.parametrize(("limit", "budget"), [(64, 8), (6, 3), (2, 1.2), (1, 0.9)])
+@pytest.mark.parametrize(
+    ("limit", "budget"), [(64, 8), (6, 3), (2, 2 * memory.LIBRARIES / GB), (1, 0.9)]
+)
 def test_the_default_budget(limit, budget, monkeypatch):
     monkeypatch.setattr(memory, "memory_limit", lambda: limit * GB)
     assert memory.local_budget(None, 1).memory == pytest.approx(budget * GB)
