@@ -22,6 +22,7 @@ from ooc_diffcorr.stats.counting import add_depth_sums
 from ooc_diffcorr.stats.groups import centred_within
 from ooc_diffcorr.stats.permutations import Permutations
 
+_WIDE, _RISING = 0.2, 0.3  # an SD and a slope, of natural logarithms
 _LEAST_DEPTH = 1e-4  # of the median, for a sample that thinning left without counts
 
 
@@ -70,10 +71,10 @@ def _find(
         depths, found["totals"] = gauge.measure(counts(found), depths, number > 0)
 
     # The depths that values were normalised by may be those of a whole library, of which these
-    # genes are a few. They surely are if the values are fractions that add up to little.
+    # genes are a few.
     sure = given = False
     if normalised:
-        sure = bool(np.median(found["totals"] * found["one_count"]) < 0.5)
+        sure = _are_few_of_library(found["totals"], 1 / found["one_count"], design)
         if given := sure or _leave_even_factor(1 / found["one_count"], depths, design):
             depths = _relative(1 / found["one_count"])
     found |= {"depths": depths, "chances": _matching_chances(depths, design)}
@@ -84,6 +85,14 @@ def _find(
     even = given and _leave_even_factor(depths, again, design)
     found["thinned_depths"] = _relative(depths) if sure or even else again
     return found | {"uneven": np.array([sure and not even])}
+
+
+def _are_few_of_library(totals: np.ndarray, given: np.ndarray, design: Design) -> bool:
+    """Whether the counts rise with the given depths, but are a widely varying share of them."""
+    logs = np.log([_relative(totals), _relative(given)])
+    counted, divided_by = centred_within(logs, design.spans)
+    shares_vary = min((counted - divided_by)[span].std() for span in design.spans) > _WIDE
+    return bool(shares_vary and counted @ divided_by > _RISING * (divided_by @ divided_by))
 
 
 def _leave_even_factor(given: np.ndarray, measured: np.ndarray, design: Design) -> bool:
