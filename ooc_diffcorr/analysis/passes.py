@@ -16,6 +16,7 @@ from ooc_diffcorr.matrix.store import Store
 Job = TypeVar("Job")
 Value = TypeVar("Value")
 
+_HELD = 32  # numbers for each sample: those of the job, and of results waiting to be combined
 _ENOUGH_VALUES, _ENOUGH_GENES = 2**24, 512
 _GENES_PER_TASK = 128  # with very many samples a band has so few that its result is as large
 
@@ -34,7 +35,7 @@ class Passes:
         bands = [genes[start : start + size] for start in range(0, len(genes), size * step)]
         count = max(_GENES_PER_TASK // size, 1)
         memory = preparation_memory(store, n_samples, size)
-        budget = fit(runner.budget, [None], lambda _: (memory, 0))[1]
+        budget = fit(runner.budget, [None], lambda _: (memory, _HELD * 8 * n_samples))[1]
         tasks = [bands[start : start + count] for start in range(0, len(bands), count)]
         return cls(runner.within(budget), tasks)
 
