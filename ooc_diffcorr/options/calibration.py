@@ -10,7 +10,7 @@ from ooc_diffcorr.options.shared import (
 )
 
 MOST_GENES = 2000
-TestName = Literal["pairs", "genes"]
+TestName = Literal["pairs", "genes", "sets"]
 FormName = Literal["default", "published"]
 ScenarioName = Literal[
     "shuffled",
@@ -37,7 +37,7 @@ class StudyOptions(GroupOption, total=False):
     n_genes: Annotated[int, Option("Genes drawn for each shuffle.", 300, least=20, most=MOST_GENES)]
     tests: Annotated[
         TestName | Sequence[TestName] | None,
-        Option("A test to study.", otherwise="both", repeatable=True, flag="--test"),
+        Option("A test to study.", otherwise="pairs and genes", repeatable=True, flag="--test"),
     ]
     scenarios: Annotated[
         ScenarioName | Sequence[ScenarioName] | None,

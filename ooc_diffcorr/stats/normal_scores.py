@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
+from ooc_diffcorr.stats import rows
 from ooc_diffcorr.stats.alignment import clearly_differs
 from ooc_diffcorr.stats.compiled import compiled
 from ooc_diffcorr.stats.counting import to_pearson_residuals
@@ -14,6 +15,8 @@ from ooc_diffcorr.stats.permutations import Permutations
 
 SCORE_LIMIT = 2.5
 RESIDUAL_LIMIT = 2.0
+FEW = 16  # values in a class
+_REACH = 3 * 1.4826  # median absolute deviations
 SPARSE = 0.25  # a gene's share of zero counts, from which ranks would mostly order depths
 
 
@@ -35,8 +38,29 @@ def class_scores(values: np.ndarray, spans: list[slice], scheme: Permutations) -
     uneven = clearly_differs(np.abs(deviations, out=deviations), scheme)
     del deviations
     if (unlike := uneven | clearly_differs(scores, scheme)).any():
-        scores[unlike] = _scores(values[unlike], order[unlike], spans)
+        chosen = values[unlike]
+        within = _scores(chosen, order[unlike], spans)
+        for span in spans:
+            if (few := rows.count(chosen[:, span]) < FEW).any():
+                within[few, span] = _in_own_spacing(chosen[few, span], within[few, span])
+        scores[unlike] = within
     return scores
+
+
+def _in_own_spacing(values: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The values, pulled in to 3 robust SD, with the mean and the spread of their scores.
+
+    In a small class, two genes' ranks agree by chance. With the very same scores they would then
+    correlate perfectly, as they hardly ever do in a permuted class.
+    """
+    at_floor = scores == np.fmin.reduce(scores, axis=1, keepdims=True)
+    floors = values.max(axis=1, where=at_floor, initial=-np.inf, keepdims=True)
+    deviations = np.maximum(values, floors)
+    deviations -= rows.median(deviations)[:, None]
+    reach = _REACH * rows.median(np.abs(deviations))[:, None]
+    pulled = rows.centred(np.clip(deviations, -reach, reach))
+    stretch = np.sqrt(rows.variance(scores) / np.maximum(rows.variance(pulled), 1e-300))
+    return np.where(reach > 0, rows.mean(scores)[:, None] + pulled * stretch[:, None], scores)
 
 
 def count_scores(

@@ -13,14 +13,14 @@ from ooc_diffcorr.analysis.context import Analysis, open_analysis
 from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.engine.progress import progress_bar
 from ooc_diffcorr.errors import DesignWarning, UserError
-from ooc_diffcorr.options.calibration import MOST_GENES, CalibrateOptions, FormName, TestName
+from ooc_diffcorr.options.calibration import MOST_GENES, CalibrateOptions, FormName
 from ooc_diffcorr.options.checks import checked, only
 from ooc_diffcorr.options.describing import takes
 from ooc_diffcorr.options.shared import SharedOptions
 from ooc_diffcorr.options.types import MatrixSource
 from ooc_diffcorr.readers.entry import read
 from ooc_diffcorr.studies.calibration_scenarios import SCENARIOS, Pool, Trial, make_trial
-from ooc_diffcorr.workflow.functions import rank_genes, rank_pairs
+from ooc_diffcorr.workflow.functions import rank_genes, rank_pairs, rank_sets
 
 _POOL = 5000  # genes read from the matrix, from which each trial draws
 _PER_CLASS = 500
@@ -44,7 +44,7 @@ def calibrate(data: MatrixSource, by: str, **keywords: Unpack[CalibrateOptions])
             f"`scenarios` from: {', '.join(suited)}."
         )
     scenarios, replicates = chosen["scenarios"] or suited, chosen["replicates"]
-    tests, forms = chosen["tests"] or get_args(TestName), chosen["forms"] or get_args(FormName)
+    tests, forms = chosen["tests"] or ("pairs", "genes"), chosen["forms"] or get_args(FormName)
     passed = {name: chosen[name] for name in ("method", "transform", "workers")}
     outcomes = []
     with progress_bar("Calibrating", replicates * len(scenarios), options.progress) as bar:
@@ -58,6 +58,8 @@ def calibrate(data: MatrixSource, by: str, **keywords: Unpack[CalibrateOptions])
                 judged = run_trial(trial, tests, forms, own | {"seed": replicate})
                 outcomes += [{"scenario": name} | row for row in judged]
                 bar.update()
+    if not outcomes:
+        raise UserError("Sets are studied only where nothing is planted. Choose other `scenarios`.")
     return summarise(pd.DataFrame(outcomes))
 
 
@@ -111,7 +113,7 @@ def run_trial(
     trial: Trial, tests: Sequence[str], forms: Sequence[str], options: dict[str, Any]
 ) -> list[dict[str, Any]]:
     """The true, false and planted findings of each test in each form."""
-    rows = []
+    rows: list[dict[str, Any]] = []
     with tempfile.TemporaryDirectory() as cache, warnings.catch_warnings():
         warnings.simplefilter("ignore", DesignWarning)
         data = read(*trial.frames(), cache=cache, orientation="genes-in-rows")
@@ -127,6 +129,15 @@ def run_trial(
                 genes = rank_genes(data, "class", permutations=10 * len(trial.values), **own).table
                 called = genes["gene"][genes["significant"]]
                 rows.append({"test": "genes", "form": form} | trial.judge_genes(called))
+            # A planted change reaches sets in ways that are not known, so only nulls are judged.
+            if "sets" in tests and not len(trial.flipped) + len(trial.decoupled):
+                whole = rank_sets(data, "class", **own)
+                alarms = {
+                    "sets": whole.summary["n_significant"],
+                    "overall": int(whole.overall_pvalue <= 0.05),
+                }
+                null = {"form": form, "true": 0, "planted": 0}
+                rows += [null | {"test": name, "false": count} for name, count in alarms.items()]
     return rows
 
 

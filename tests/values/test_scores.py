@@ -116,3 +116,15 @@ def test_a_wild_sample_is_resisted_or_named(method, named):
     with open_analysis(matrix, Options.of("class", options)) as analysis:
         notes = dominant_sample_notes(analysis, first, second)
     assert ["'s30' dominates" in note for note in notes] == [True] * named
+
+
+def test_ranks_that_agree_by_chance_in_a_small_class_are_no_finding():
+    labels, alarms = np.repeat([0, 1], [8, 35]), 0
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        values = rng.normal(size=(500, 43)) + rng.choice([-5, 5], (500, 1)) * (labels == 0)
+        matrix, sheet = plain.frames(values, labels)
+        result = odc.rank_pairs(matrix, "class", samples=sheet, top=1)
+        alarms += result.summary["n_significant"] > 0
+        assert abs(result.top(1)["r_A"].item()) < 0.9999
+    assert alarms <= 1
