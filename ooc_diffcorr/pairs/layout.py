@@ -125,14 +125,15 @@ def _scanning_memory(analysis: Analysis, layout: Layout, n_genes: int) -> int:
 
 
 def _unit_memory(analysis: Analysis, layout: Layout, n_genes: int) -> int:
-    """Each unit's sums, as far as they are given room; their total; and one unit's product."""
+    """Each unit's float32 sums, as far as they have room; their total; and one product."""
     units, side = analysis.design.units, min(layout.genes, n_genes)
     if not worth_summing(units):
         return 0
-    n_units, each = int(units.max()) + 1, 8 * analysis.gap_cost.n_sums * side**2
+    n_units, each = int(units.max()) + 1, 4 * analysis.gap_cost.n_sums * side**2
     moments = 2 * 2 * 8 * n_units * side  # both sides' sums and squares, in float64
     sums = min(n_units * each, BYTES_PER_PAIR * layout.genes**2) + 2 * each + moments
-    return _operands_memory(analysis, layout, side) + sums
+    # A slab of both sides in float32, and one unit's part of it.
+    return 2 * side * layout.slab * analysis.gap_cost.copies * (4 + 4) + sums
 
 
 def _labellings_memory(design: Design) -> int:

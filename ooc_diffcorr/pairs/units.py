@@ -32,10 +32,10 @@ class ByUnit:
         return histograms
 
     def n_parts(self, left: Panel, right: Panel, dtype: DTypeLike) -> int:
-        """How many parts each side must be cut into."""
+        """How many parts each side is cut into, so that float64 takes no more than float32."""
         n_sums = (self.units.max() + 1) * gap_cost(left.has_gaps or right.has_gaps).n_sums
-        size = n_sums * np.dtype(dtype).itemsize * len(left) * len(right)
-        return math.ceil(math.sqrt(size / self.room))
+        in_float32 = math.ceil(math.sqrt(4 * n_sums * len(left) * len(right) / self.room))
+        return in_float32 * np.dtype(dtype).itemsize // 4
 
     def _scan(
         self, left: Panel, right: Panel, groups: np.ndarray, dtype: DTypeLike

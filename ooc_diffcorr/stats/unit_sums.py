@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ooc_diffcorr.stats.associations import XX, XY, YY, N, Sums, X, Y
-from ooc_diffcorr.stats.moments import fill_terms
+from ooc_diffcorr.stats.moments import add_moments, fill_terms
 from ooc_diffcorr.stats.panel import Panel, aligned
 
 # With fewer samples to a unit, multiplying a class's samples is about as fast, in far less memory.
 _LEAST_SAMPLES_A_UNIT = 8
 _GROUPS_AT_ONCE = 64  # labellings x groups: enough for a fast product
 _TILE_VALUES = 2**18  # few enough to stay in the processor's cache
+# Given one array twice, NumPy multiplies one triangle and mirrors it. That pays for many samples.
+_WORTH_A_TRIANGLE = 512
 
 
 def worth_summing(units: np.ndarray) -> bool:
@@ -44,19 +46,21 @@ class UnitSums:
         sizes, has_gaps = np.bincount(units), left.has_gaps or right.has_gaps
         cross = np.zeros((len(sizes), 6 if has_gaps else 1, len(left), len(right)), dtype)
         moments = [np.zeros((len(sizes), 2, 0 if has_gaps else len(own))) for own in (left, right)]
+        product = aligned(cross.shape[2:], dtype)
         for slab in left.slabs:
             x = left.values(slab, dtype)
             y = x if right is left else right.values(slab, dtype)
+            if not has_gaps:
+                add_moments(x, units[None, slab], len(sizes), moments[0][None])
+                add_moments(y, units[None, slab], len(sizes), moments[1][None])
             for unit in np.unique(units[slab]):
                 members = np.flatnonzero(units[slab] == unit)
                 own_x = x[members]
-                own_y = own_x if y is x else y[members]  # BLAS then takes only one triangle
+                own_y = own_x if y is x and len(members) >= _WORTH_A_TRIANGLE else y[members]
                 if has_gaps:
                     _add_shared(own_x, own_y, cross[unit])
                 else:
-                    cross[unit, XY] += own_x.T @ own_y
-                    _add_moments(own_x, moments[0][unit])
-                    _add_moments(own_y, moments[1][unit])
+                    cross[unit, XY] += np.matmul(own_x.T, own_y, out=product)
         return cls(cross, moments[0], moments[1], sizes)
 
     def take(self, rows: np.ndarray, dtype: DTypeLike) -> "UnitSums":
@@ -111,11 +115,6 @@ class UnitSums:
             return terms
 
         return of(self.left), of(self.right), sizes, fragile
-
-
-def _add_moments(values: np.ndarray, moments: np.ndarray) -> None:
-    moments[0] += values.sum(axis=0, dtype=np.float64)
-    moments[1] += np.einsum("ij,ij->j", values, values, dtype=np.float64)
 
 
 def _add_shared(x: np.ndarray, y: np.ndarray, sums: np.ndarray) -> None:

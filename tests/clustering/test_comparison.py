@@ -143,6 +143,7 @@ def test_covariates_are_regressed_out_and_do_not_raise_false_alarms():
     assert result.distances["A"].to_numpy() == pytest.approx(1 - abs(np.corrcoef(left.T)), abs=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:There are too few values")
 def test_units_are_permuted_whole():
     values, samples = noise(4, 12, (16, 16))
     samples["donor"] = np.arange(32) // 8

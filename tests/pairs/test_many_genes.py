@@ -31,7 +31,7 @@ def test_a_change_in_any_stored_band_reaches_the_result(listed):
         np.testing.assert_allclose(found, top_strengths(matrix[listed], sheet, 200), rtol=1e-9)
 
 
-@pytest.mark.filterwarnings("ignore:With 2 permutations")
+@pytest.mark.filterwarnings("ignore:2 permutations")
 def test_larger_observed_blocks_give_the_same_table_and_serve_both_nulls():
     matrix, sheet = plain.dataset(8300, (14, 16), flipped=2)
     matrix.iloc[[5, 4096]] = 1.0
@@ -63,7 +63,7 @@ def test_panels_are_shared_up_to_their_limit_and_never_sent():
     assert recent.of(job.exchangeable, within_first)[0] is not first
 
 
-@pytest.mark.filterwarnings("ignore:With 2 permutations")
+@pytest.mark.filterwarnings("ignore:2 permutations")
 def test_other_permuted_blocks_get_their_own_table():
     matrix, sheet = plain.dataset(8300, (70, 70), flipped=0)
     run = {"samples": sheet, "permutations": 2, "fdr": 0.01, "workers": 2, "memory": "4GB"}
