@@ -77,10 +77,14 @@ def fill_statistics(
 
 @lean
 def _weight(sizes: np.ndarray, noise: float) -> float:
-    """Units of unequal size give classes of other sizes, whose statistics are not as noisy."""
+    """Units of unequal size give classes of other sizes, whose statistics are not as noisy.
+
+    Noise grows as the root of `ratio` in normal data, and about in proportion where a few values
+    make a gene's variance. The cautious one of the two is taken.
+    """
     half = len(sizes) // 2
-    own = 1 / (sizes[:half].sum() - 1) + 1 / (sizes[half:].sum() - 1)
-    return math.sqrt(noise / own) if noise else 1.0
+    ratio = noise / (1 / (sizes[:half].sum() - 1) + 1 / (sizes[half:].sum() - 1))
+    return max(math.sqrt(ratio), ratio) if noise else 1.0
 
 
 @lean

@@ -36,7 +36,8 @@ def expected_of(values, labels, permuted, *statistic, **keywords):
     observed = rescaled_statistics(values, labels, *statistic, **keywords)
     null = np.array([rescaled_statistics(values, row, *statistic, **keywords) for row in permuted])
     noise = [(1 / (np.bincount(row) - 1)).sum() for row in [labels, *permuted]]
-    null *= np.sqrt(noise[0] / np.array(noise[1:]))[:, None]
+    ratios = noise[0] / np.array(noise[1:])[:, None]
+    null *= np.maximum(ratios, np.sqrt(ratios))
     return observed, (1 + (null >= observed * (1 - 1e-9)).sum(axis=0)) / (1 + len(permuted))
 
 
