@@ -24,7 +24,7 @@ class Method:
     recode: Callable[[np.ndarray], np.ndarray] | None = None  # of genes x samples
     # With gaps, for a recoding that must be made afresh on the samples that a pair shares.
     pairwise: Pairwise | None = None
-    z_variance: float = 1.0  # Fisher's z has this variance over (n - 3). See docs/methods.md.
+    z_variance: float = 1.0  # Fisher's z has this variance over (n - 3). See docs/pair-test.md.
     centred: bool = True  # False if the recoded values have a centre other than their mean
     # Whether a Recipe scores each gene once, over all classes. Plain products of those give r.
     scored: bool = False
