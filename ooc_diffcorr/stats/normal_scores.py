@@ -15,6 +15,7 @@ from ooc_diffcorr.stats.permutations import Permutations
 
 SCORE_LIMIT = 2.5
 RESIDUAL_LIMIT = 2.0
+_FLOOR_GATE = 2.0  # standard errors
 FEW = 16  # values in a class
 _REACH = 3 * 1.4826  # median absolute deviations
 SPARSE = 0.25  # a gene's share of zero counts, from which ranks would mostly order depths
@@ -133,17 +134,21 @@ def _half_steps(
 def _floored_share(ascending: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> float:
     """The largest share of a class that ties at its lowest value.
 
-    It is 0 if a class ties more at its highest: a floor would leave that class no variation.
+    It is 0 if the classes' shares differ by no more than chance, which permutations repeat. So it
+    is if a class ties more at its highest: a floor would leave that class no variation.
     """
-    share = 0.0
+    shares = np.zeros(len(starts))
     for label in range(len(starts)):
         own = ascending[starts[label] : starts[label] + sizes[label]]
-        if len(own):
-            lowest, highest = _end_of_tie(own, 0), len(own) - np.searchsorted(own, own[-1])
-            if highest > max(lowest, len(own) // 4):
-                return 0.0
-            share = max(share, lowest / len(own) if lowest > 1 else 0.0)
-    return share
+        if len(own) == 0:
+            return 0.0
+        lowest, highest = _end_of_tie(own, 0), len(own) - np.searchsorted(own, own[-1])
+        if highest > max(lowest, len(own) // 4):
+            return 0.0
+        shares[label] = lowest / len(own) if lowest > 1 else 0.0
+    most, least, mean = shares.argmax(), shares.argmin(), (shares * sizes).sum() / sizes.sum()
+    error = math.sqrt(mean * (1 - mean) * (1 / sizes[most] + 1 / sizes[least]))
+    return float(shares[most]) if shares[most] - shares[least] > _FLOOR_GATE * error else 0.0
 
 
 @compiled
