@@ -14,10 +14,7 @@ import numpy as np
 import pandas as pd
 
 import ooc_diffcorr as odc
-from ooc_diffcorr.analysis.options import Options
 from ooc_diffcorr.stats.multiple_testing import benjamini_hochberg
-from ooc_diffcorr.studies.calibration import read_pool
-from ooc_diffcorr.studies.calibration_scenarios import SCENARIOS, make_trial
 
 QUIET = {"workers": 1, "progress": False}
 HALLMARKS = "formats/h.all.v7.0.symbols.gmt"
@@ -74,22 +71,12 @@ def alarms(results):
 def errors(names, replicates, seed):
     """The calibration study's scenarios in which no correlation changes, with modules."""
     usual = ["dlbcl_alizadeh", "golub", "khan_srbct", "pickrell_counts", "kang_muscat"]
-    print("matrix scenario runs false_set false_overall")
+    study = {"tests": "sets", "forms": "default", "replicates": replicates, "seed": seed}
     for name in names or usual:
-        given = source(name) | {"unit": "none"}
-        data, by = given.pop("data"), given.pop("by")
         with tempfile.TemporaryDirectory() as cache:
-            pool = read_pool(data, Options.of(by, given | QUIET | {"cache": cache, "seed": seed}))
-        for scenario, record in SCENARIOS.items():
-            # The dominant gene's own pairs do change.
-            if record.suits(pool) and not record.changes_pairs and scenario != "dominant-gene":
-                trials = (make_trial(scenario, pool, 300, seed, n) for n in range(replicates))
-                counts = alarms(_tested(trial, n) for n, trial in enumerate(trials))
-                print(name, scenario, replicates, *counts, flush=True)
-
-
-def _tested(trial, seed):
-    return analyse(*trial.frames(), seed=seed, transform="log" if trial.on_log_scale else "auto")
+            table = odc.calibrate(**source(name) | study | QUIET, unit="none", cache=cache)
+        rates = table.pivot(index="scenario", columns="test", values="false_alarms")
+        print(f"# {name}\n{rates}\nall {rates.mean().round(3).to_dict()}", flush=True)
 
 
 def correlated(rng, n_samples, n_genes=300):
