@@ -64,6 +64,19 @@ def test_examples_run(page, files):
                 parse(main, words)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["guide.md", "single-cell.md"])
+def test_the_studies_print_what_their_pages_quote(name, shared):
+    for file in [*(shared / "data").glob("*.*"), *(shared / "data/formats").glob("*.*")]:
+        Path(file.name).symlink_to(file)
+    printed = ""
+    for language, block in blocks(ROOT / "docs" / name):
+        if language == "console":
+            printed = "".join(cli(*words).output for words in commands(block))
+        elif language == "text":
+            assert [line for line in block.splitlines() if line not in printed] == []
+
+
 @each_page
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
