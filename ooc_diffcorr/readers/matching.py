@@ -32,6 +32,8 @@ def samples_are_rows(sheet: Sheet | Grid, labels: Labels, name: str) -> bool:
             without = across, down
     else:
         across, down = without
+    if down < len(sides[1]) and any(sides[0] <= set(fields) for fields in columns):
+        across = len(sides[0])  # but a match of every column is weighed against one of some rows
     if min(across, down) > max(across, down) / 2:
         raise UserError(
             f"{sheet.name} has ids of both the columns ({across}) and the rows ({down}) of "

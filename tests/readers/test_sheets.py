@@ -109,3 +109,9 @@ def test_cls(frame, save):
     ]:
         with pytest.raises(odc.UserError, match=message):
             odc.read(frame, save(content, "x.cls"))
+
+
+def test_numbered_donors_do_not_turn_a_matrix_of_numbered_genes_and_cells():
+    frame = pd.DataFrame(np.arange(120.0).reshape(6, 20))
+    sheet = pd.DataFrame({"donor": np.arange(20) % 4})
+    assert odc.read(frame, sheet).shape == (6, 20)
