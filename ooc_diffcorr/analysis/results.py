@@ -9,7 +9,7 @@ import pandas as pd
 
 from ooc_diffcorr import files
 from ooc_diffcorr.analysis import folder
-from ooc_diffcorr.analysis.tables import parquet_writer, read_table, table_writers, tsv_writer
+from ooc_diffcorr.analysis.tables import parquet_writer, read_table
 from ooc_diffcorr.errors import UserError
 
 FORMAT_VERSION = 1
@@ -163,6 +163,3 @@ def find_summary(url: str) -> dict[str, Any] | None:
             f"{FORMAT_VERSION}. Upgrade ooc-diffcorr."
         )
     return dict(summary, files=list(names))
-
-
-__all__ = ["parquet_writer", "read_table", "table_writers", "tsv_writer"]

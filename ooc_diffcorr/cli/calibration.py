@@ -21,7 +21,7 @@ TABLE = "calibration.tsv"
 def command(source: str, output: str, **options: Any) -> None:
     """Measure false findings and power on your own matrix, with its labels shuffled."""
     from ooc_diffcorr.analysis.folder import check_writable, write_files
-    from ooc_diffcorr.analysis.results import tsv_writer
+    from ooc_diffcorr.analysis.tables import tsv_writer
     from ooc_diffcorr.studies.calibration import calibrate
 
     check_writable(output, [TABLE])

@@ -19,7 +19,7 @@ DEFAULT_CACHE = ".ooc-diffcorr"
 Arrays = dict[str, np.ndarray]
 
 # Raise this whenever the same inputs would give other numbers or another layout.
-_LAYOUT = 3
+_LAYOUT = 4
 _PREFIX = struct.Struct("<16sQ")  # checksum of the rest, length of the header
 _ALIGNMENT = 8
 _GITIGNORE = b"""# Written by ooc-diffcorr: this cache holds copies of expression data.

@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import pandas as pd
 
-from ooc_diffcorr.analysis import folder, results
-from ooc_diffcorr.analysis.results import Result, read_table
+from ooc_diffcorr.analysis import folder
+from ooc_diffcorr.analysis.results import Result
+from ooc_diffcorr.analysis.tables import read_table, table_writers
 from ooc_diffcorr.errors import listing
 
 
@@ -42,7 +43,7 @@ class EnrichmentResult(Result):
         return lines
 
     def _writers(self) -> dict[str, folder.Writer]:
-        return results.table_writers("enrichment", self.table)
+        return table_writers("enrichment", self.table)
 
     @classmethod
     def load(cls, url: str, summary: dict[str, Any]) -> Self:

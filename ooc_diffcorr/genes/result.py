@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import pandas as pd
 
-from ooc_diffcorr.analysis import folder, results
-from ooc_diffcorr.analysis.results import Result, read_table
+from ooc_diffcorr.analysis import folder
+from ooc_diffcorr.analysis.results import Result
+from ooc_diffcorr.analysis.tables import parquet_writer, read_table, table_writers
 from ooc_diffcorr.readers.ids import distinct_ids
 from ooc_diffcorr.readers.source import as_ids
 
@@ -83,11 +84,9 @@ class GeneResult(Result):
         ]
 
     def _writers(self) -> dict[str, folder.Writer]:
-        curve = (
-            {} if self.trim_curve is None else results.table_writers("trim_curve", self.trim_curve)
-        )
-        tested = {"tested.parquet": results.parquet_writer(self.tested)}
-        return results.table_writers("genes", self.table) | curve | tested
+        curve = {} if self.trim_curve is None else table_writers("trim_curve", self.trim_curve)
+        tested = {"tested.parquet": parquet_writer(self.tested)}
+        return table_writers("genes", self.table) | curve | tested
 
     @classmethod
     def load(cls, url: str, summary: dict[str, Any]) -> Self:

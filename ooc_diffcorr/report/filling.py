@@ -9,7 +9,7 @@ from io import BytesIO
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ooc_diffcorr.analysis.results import tsv_writer
+from ooc_diffcorr.analysis.tables import tsv_writer
 from ooc_diffcorr.credentials import without_credentials
 from ooc_diffcorr.report.words import compared, counted
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from ooc_diffcorr import files
 from ooc_diffcorr.analysis import folder
 from ooc_diffcorr.analysis.options import Options
-from ooc_diffcorr.analysis.results import tsv_writer
+from ooc_diffcorr.analysis.tables import tsv_writer
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.matrix.dataset import Dataset
 from ooc_diffcorr.matrix.design import make_design

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ooc_diffcorr import files
 from ooc_diffcorr.analysis import folder
-from ooc_diffcorr.analysis.results import tsv_writer
+from ooc_diffcorr.analysis.tables import tsv_writer
 from ooc_diffcorr.errors import UserError
 from ooc_diffcorr.options.checks import check_choice, check_count, checked
 from ooc_diffcorr.options.describing import takes
