@@ -17,12 +17,12 @@ from pathlib import Path
 import numpy as np
 
 import ooc_diffcorr as odc
-from benchmarks import rate_tables, real_data, simulated_rates
+from benchmarks import large_rates, rate_tables, real_data, simulated_rates
 from ooc_diffcorr.stats.methods import METHODS
 
 SEED = 2027  # not used while the defaults were chosen
 PAGE = Path(__file__).parents[1] / "docs/calibration.md"
-PARTS = [*real_data.MATRICES, "designs", "gaussian"]
+PARTS = [*real_data.MATRICES, *large_rates.GENOMES, "designs", "gaussian"]
 
 
 def run(parts, folder, seed, replicates):
@@ -34,6 +34,8 @@ def run(parts, folder, seed, replicates):
             found = simulated_rates.designs(seed, 3 * replicates)
         elif part == "gaussian":
             found = simulated_rates.gaussian(seed, replicates)
+        elif part in large_rates.GENOMES:
+            found = large_rates.study(part, seed, 2 * replicates)
         else:
             found = real_data.study(part, seed, replicates)
         file.write_text(json.dumps(found))

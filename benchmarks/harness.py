@@ -27,7 +27,7 @@ COMMAND = "from ooc_diffcorr.cli.main import main; main()"
 @dataclass(frozen=True)
 class Shape:
     """Genes on five common factors. In the first class, `hits` of them turn against the rest, and
-    the first `module` genes also share a factor of their own.
+    the first `module` genes, which are otherwise independent, share a factor of their own.
     """
 
     n_genes: int
@@ -36,6 +36,7 @@ class Shape:
     gaps: float = 0.0
     seed: int = 0
     module: int = 0
+    counts: bool = False
 
     def __str__(self):
         return f"{self.n_genes:,} x ({' + '.join(f'{size:,}' for size in self.sizes)})"
@@ -67,10 +68,11 @@ class Shape:
             values[own, : self.sizes[0]] *= -1
             if self.module and start == 0:
                 shared = np.random.default_rng(self.seed).standard_normal(self.sizes[0])
-                values[: self.module, : self.sizes[0]] += 4 * shared
+                values[: self.module] = rng.standard_normal((self.module, n))
+                values[: self.module, : self.sizes[0]] += 2 * shared
             if self.gaps:
                 values[rng.random(values.shape) < self.gaps] = np.nan
-            yield values + 8
+            yield rng.poisson(np.exp(values / 2 + 3)) if self.counts else values + 8
 
     def matrix(self):
         values = np.concatenate(list(self.bands()))
@@ -142,11 +144,11 @@ def apart(function, *arguments, **keywords):
         return pool.submit(function, *arguments, **keywords).result()
 
 
-def api(name, shape, repeats=1, cached=False, processes=0, **options):
+def api(name, shape, repeats=1, processes=0, **options):
     """The best time of a function of the package on data in memory, from an empty cache."""
     if processes:
-        return apart(_on_cluster, processes, name, shape, repeats, cached, options)
-    return apart(_api, name, shape, repeats, cached, options)
+        return apart(_on_cluster, processes, name, shape, repeats, options)
+    return apart(_api, name, shape, repeats, options)
 
 
 def _on_cluster(processes, *arguments):
@@ -156,22 +158,21 @@ def _on_cluster(processes, *arguments):
         return _api(*arguments[:-1], arguments[-1] | {"workers": None})
 
 
-def _api(name, shape, repeats, cached, options):
+def _api(name, shape, repeats, options):
     import ooc_diffcorr as odc
 
     warnings.simplefilter("ignore", odc.DesignWarning)
 
     def call(matrix, folder, **more):
         shared = {"samples": sheet, "cache": folder, "workers": CORES, "progress": False}
-        return getattr(odc, name)(matrix, "class", **shared | options | more).summary
+        return getattr(odc, name)(matrix, **shared | {"by": "class"} | options | more).summary
 
     matrix, sheet, timings = shape.matrix(), shape.sheet(), []
     with tempfile.TemporaryDirectory() as folder:  # loads libraries and kernels
-        call(matrix[:300], folder, permutations=50, block_size=64)
+        few = matrix if "pairs" in options else matrix[:300]
+        call(few, folder, permutations=50, block_size=64)
     for _ in range(repeats):
         with tempfile.TemporaryDirectory() as folder:
-            if cached:
-                call(matrix, folder)
             timings.append(timed(call, matrix, folder))
     return min(timings, key=lambda timing: timing.seconds)
 

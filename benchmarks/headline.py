@@ -75,58 +75,37 @@ def pairs():
     shape = Shape(8000, hits=2)
     normal, default = api("rank_pairs", shape, 5, null="normal"), api("rank_pairs", shape, 3)
     plain = apart(plain_pairs, shape)
-    row(
-        f"pairs, {shape}, normal null",
-        normal,
-        f"corrcoef + arctanh + BH ({plain.peak_mb:,.0f} MB)",
-        plain.seconds,
-        True,
-    )
+    job, by_numpy = f"pairs, {shape}", f"corrcoef + arctanh + BH ({plain.peak_mb:,.0f} MB)"
+    row(f"{job}, normal null", normal, by_numpy, plain.seconds, True)
     if PEERS.exists():
         corals, peak = min(peer(_CORALS, shape, cores) for cores in (1, CORES))
-        row(
-            f"pairs, {shape}, normal null",
-            normal,
-            f"CorALS `cor_topkdiff` ({peak:,.0f} MB)",
-            corals,
-            True,
-        )
-        row(f"pairs, {shape}, 50 permutations", default, "that one CorALS pass", corals, True)
+        row(f"{job}, normal null", normal, f"CorALS `cor_topkdiff` ({peak:,.0f} MB)", corals, True)
+        row(f"{job}, default", default, "that one CorALS pass", corals, True)
         small = Shape(2000, hits=2)
         dcona, peak = peer(_DCONA, small)
-        row(
-            f"pairs, {small}, normal null",
-            api("rank_pairs", small, 5, null="normal"),
-            f"DCoNA `ztest` ({peak:,.0f} MB)",
-            dcona,
-            True,
-        )
+        ours = api("rank_pairs", small, 5, null="normal")
+        row(f"pairs, {small}, normal null", ours, f"DCoNA `ztest` ({peak:,.0f} MB)", dcona, True)
     usual = Shape(20_000, hits=2)
-    row(
-        f"pairs, {usual}, normal null",
-        api("rank_pairs", usual, 3, null="normal"),
-        "bare products",
-        usual.pair_floor(),
-    )
-    row(
-        f"pairs, {usual}, 50 permutations",
-        api("rank_pairs", usual),
-        "bare products",
-        usual.pair_floor(50),
-    )
+    normal = api("rank_pairs", usual, 3, null="normal")
+    row(f"pairs, {usual}, normal null", normal, "bare products", usual.pair_floor())
+    default = api("rank_pairs", usual, 2)
+    made = default.outcome["n_permutations"]
+    job = f"pairs, {usual}, default: {made} permutations"
+    row(job, default, "bare products", usual.pair_floor(made))
 
 
 def genes():
-    shape, count = Shape(7084, (79, 79), hits=300), 256
+    shape, count = Shape(7084, (79, 79), hits=300), 128
     one = apart(plain_genes, shape)
-    cells = api("rank_genes", shape, 3, permutations=count, early_stop=False, pfer=100)
-    job = f"genes, {shape}, {count} permutations of every gene"
-    row(job, cells, "NumPy with `np.partition`", one * (count + 1), True)
-    row(job, cells, "bare products", shape.gene_floor(cells.outcome))
-    paper = api("rank_genes", shape, permutations=100_000)
-    job = f"genes, {shape}, 100,000 permutations, {paper.outcome['n_significant']} significant"
-    row(job, paper, "NumPy's full run, extrapolated", one * 100_001, True)
-    row(job, paper, "bare products", shape.gene_floor(paper.outcome))
+    every = {"permutations": count, "early_stop": False, "pfer": 100, "as_published": True}
+    published = api("rank_genes", shape, 2, **every)
+    job = f"genes, {shape}, as published, {count} permutations of every gene"
+    row(job, published, "NumPy with `np.partition`", one * (count + 1), True)
+    row(job, published, "bare products", shape.gene_floor(published.outcome))
+    default = api("rank_genes", shape)
+    job = f"genes, {shape}, default, {default.outcome['n_significant']} significant"
+    row(job, default, "NumPy's full run, extrapolated", one * (10 * shape.n_genes + 1), True)
+    row(job, default, "bare products", shape.gene_floor(default.outcome))
 
 
 def main():

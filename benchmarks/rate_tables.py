@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from benchmarks.large_rates import GENOMES
 from benchmarks.real_data import MATRICES
 from ooc_diffcorr.studies.calibration_scenarios import SCENARIOS
 
@@ -18,10 +19,14 @@ def tables(found):
         )
         runs["share"] = runs["false"] / (runs["false"] + runs["true"]).clip(lower=1)
         planted = runs["scenario"].isin(PLANTED)
-        made["by matrix"] = _null(runs[~planted], "matrix")
-        made["by scenario"] = _null(runs[~planted], "scenario")
+        dominant = runs["scenario"] == "dominant-gene"
+        made["by matrix"] = _null(runs[~planted & ~dominant], "matrix")
+        made["by scenario"] = _null(runs[~planted & ~dominant], "scenario")
+        made["dominant"] = _dominant(runs[dominant])
         made["planted"] = _planted(runs[planted])
         made["real labels"] = _real_labels(matrices)
+    if genomes := {title: found[name] for name, title in GENOMES.items() if name in found}:
+        made["genomes"] = _genomes(genomes)
     if "designs" in found:
         made["designs"] = _designs(found["designs"])
     if "gaussian" in found:
@@ -63,6 +68,16 @@ def _null(runs, by):
     return _markdown([*header, "Published form, `shuffled` alone: runs with a false pair"], rows)
 
 
+def _dominant(runs):
+    """The dominant gene's own pairs do change, so the FDR allows some false ones beside them."""
+    pairs, genes = (runs[runs["test"] == test] for test in ("pairs", "genes"))
+    return (
+        f"In `dominant-gene`, {(pairs['false'] > 0).mean():.0%} of {len(pairs)} runs have a false "
+        f"pair, mostly beside that gene's true ones.\nThe false share is "
+        f"{pairs['share'].mean():.1%}, and a run has {genes['false'].mean():.1f} false genes."
+    )
+
+
 def _planted(runs):
     def true_pairs(own):
         means = own.groupby("form")["true"].mean()
@@ -98,6 +113,24 @@ def _real_labels(matrices):
     ]
     header = ["Matrix", "Samples", *(form.capitalize() for form in forms), "Direction kept"]
     return _markdown(header, rows)
+
+
+def _genomes(genomes):
+    def row(title, own):
+        runs = pd.DataFrame(own["runs"]).set_index(["scenario", "test"]).sort_index()
+        pairs, genes = (runs.loc["shuffled", test]["false"] for test in ("pairs", "genes"))
+        flips = runs.loc["flips", "pairs"]
+        shares = flips["false"] / (flips["false"] + flips["true"]).clip(lower=1)
+        return [
+            "{}, {:,} x {}".format(title, *own["shape"]),
+            f"{(pairs > 0).mean():.1%} of {len(pairs)}",
+            f"{genes.mean():.1f} in {len(genes)}",
+            f"{shares.mean():.1%} in {len(flips)}",
+            f"{flips['true'].mean():,.0f}",
+        ]
+
+    header = ["Matrix", "Runs with a false pair", "False genes a run", "False share", "True pairs"]
+    return _markdown(header, [row(*item) for item in genomes.items()])
 
 
 def _designs(found):

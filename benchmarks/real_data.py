@@ -5,7 +5,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +29,7 @@ class Matrix:
     cells: bool = False
     keep: tuple = ()  # a column of an AnnData, and its values whose cells are used
     donors: str | None = None
+    best_detected: bool = False  # whether to use only the genes with fewest zeros
 
     def read(self, cache):
         """Genes x samples as stored, and the sheet of the two largest classes."""
@@ -47,7 +48,10 @@ class Matrix:
         )
         sheet = pd.DataFrame({"class": classes[samples.index]})
         sheet["half"] = samples[self.donors].astype(str) if self.donors else sheet.index
-        return pd.DataFrame(values.astype(float), data.genes, samples.index), sheet
+        matrix = pd.DataFrame(values.astype(float), data.genes, samples.index)
+        if self.best_detected:
+            matrix = matrix.loc[(matrix > 0).sum(axis=1).nlargest(N_GENES).index]
+        return matrix, sheet
 
 
 _MONOCYTES = "cluster_id", "CD14+ Monocytes", "FCGR3A+ Monocytes"
@@ -78,6 +82,11 @@ MATRICES = {
     "onek1k": Matrix(
         "OneK1K", "onek1k_bcell.h5ad", "cell_type", held_out=True, cells=True, donors="indiv"
     ),
+}
+MATRICES |= {
+    f"{name}-best": replace(own, title=f"{own.title}, best detected", best_detected=True)
+    for name, own in MATRICES.items()
+    if name in ("kang", "onek1k")
 }
 
 

@@ -69,6 +69,8 @@ def call(code, function, store, folder=None, **options):
 
 
 def _found(timing):
+    if "overall_pvalues" in timing.outcome:
+        return f"{timing.outcome['n_permutations']} draws"
     counts = timing.outcome["found"].items()
     return ", ".join(f"{count:,} {kind or 'significant'}" for kind, count in counts)
 

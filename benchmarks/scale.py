@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 
 import ooc_diffcorr as odc
-from benchmarks.harness import Shape, apart, cli, header, product_seconds, python, row, timed
+from benchmarks.harness import Shape, apart, cli, header, python, row, timed
 
 BUDGET = ["--memory", "1.5GB"]
 _GROUP = """
@@ -41,20 +41,17 @@ def _run(folder, command, *options):
     return timing, json.loads((folder / "out/summary.json").read_text())
 
 
-def _pairs(shape, permutations=0):
+def _pairs(shape):
     with tempfile.TemporaryDirectory() as name:
         apart(_write_store, shape, Path(name))
-        null = ["--permutations", permutations] if permutations else ["--null", "normal"]
-        timing, _ = _run(Path(name), "pairs", *null)
-    label = f"{permutations} permutations" if permutations else "normal null"
-    row(f"pairs, {shape}, {label}", timing, "bare products", shape.pair_floor(permutations))
+        timing, summary = _run(Path(name), "pairs")
+    made = summary["n_permutations"]
+    row(f"pairs, {shape}, {made} permutations", timing, "bare products", shape.pair_floor(made))
 
 
 def many_genes():
-    _pairs(Shape(60_000, (500, 500)))
-    _pairs(Shape(60_000, (500, 500)), 50)
-    _pairs(Shape(31_623))
-    _pairs(Shape(100_000))
+    _pairs(Shape(60_000, (500, 500), hits=5))
+    _pairs(Shape(100_000, hits=5))
 
 
 def many_hits():
@@ -62,8 +59,8 @@ def many_hits():
     with tempfile.TemporaryDirectory() as name:
         apart(_write_store, shape, Path(name))
         timing, summary = _run(Path(name), "pairs")
-        job = f"pairs, {shape}, 50 permutations, {summary['n_significant']:,} significant"
-        row(job, timing, "bare products", shape.pair_floor(50))
+        job = f"pairs, {shape}, {summary['n_significant']:,} significant"
+        row(job, timing, "bare products", shape.pair_floor(summary["n_permutations"]))
         floor = python(
             "import pyarrow.parquet as pq; pq.read_table('out/pairs.parquet')", folder=name
         )
@@ -116,16 +113,6 @@ def many_samples():
             _run(folder, "pairs", "--null", "normal")[0],
             "bare products",
             shape.pair_floor(),
-        )
-        (folder / "out").rename(folder / "pairs")
-        (folder / "genes.txt").write_text("\n".join(map(str, range(512))))
-        timing, _ = _run(folder, "genes", "--permutations", 32, "--genes", "genes.txt")
-        floor = product_seconds(512 * shape.n_genes, 100_000 + 32 * 50_000)
-        row(
-            f"genes, {shape}, 512 genes against all, 32 permutations",
-            timing,
-            "bare products",
-            floor,
         )
 
 
