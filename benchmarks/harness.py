@@ -165,7 +165,8 @@ def _api(name, shape, repeats, options):
 
     def call(matrix, folder, **more):
         shared = {"samples": sheet, "cache": folder, "workers": CORES, "progress": False}
-        return getattr(odc, name)(matrix, **shared | {"by": "class"} | options | more).summary
+        result = getattr(odc, name)(matrix, **shared | {"by": "class"} | options | more)
+        return None if "within" in options else result.summary
 
     matrix, sheet, timings = shape.matrix(), shape.sheet(), []
     with tempfile.TemporaryDirectory() as folder:  # loads libraries and kernels
