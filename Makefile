@@ -9,7 +9,7 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2
 
-# A first run's memory, and a cluster across network namespaces, which skips without root.
+# A first run's memory, the guides' studies, and a cluster across hosts, which skips without root.
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow
 

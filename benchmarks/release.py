@@ -25,7 +25,8 @@ import ooc_diffcorr as odc
 warnings.simplefilter("ignore")
 function, store, options = getattr(odc, sys.argv[2]), sys.argv[3], json.loads(sys.argv[4])
 data = odc.read(store)
-few = odc.read(data.values(data.genes[:60]).iloc[:, :: max(data.shape[1] // 400, 1)], data.samples)
+few = data.values(data.genes[:60]).iloc[:, :: max(data.shape[1] // 400, 1)]
+few = odc.read(few, data.samples, orientation="genes-in-rows")
 function(few, "class", progress=False, cache="warming")  # loads libraries and kernels
 start = time.perf_counter()
 result = function(data, "class", progress=False, **options)
