@@ -52,7 +52,7 @@ def sample_values(store: Store, columns: np.ndarray) -> np.ndarray:
 
 def nature_of(values: np.ndarray, said: str = "auto") -> Nature:
     """The nature of these genes x samples. The user may have `said` which kind they are."""
-    seen = values[~np.isnan(values)]
+    seen = np.sort(values[~np.isnan(values)])  # once, for all the quantiles
     positive = seen[seen > 0]
     if not positive.size:
         return Nature("log")
@@ -91,9 +91,10 @@ def undo_log(values: np.ndarray, base: float) -> np.ndarray:
     return values
 
 
-def _quantile(values: np.ndarray, share: float) -> float:
+def _quantile(ascending: np.ndarray, share: float) -> float:
     """Never the smallest or the largest of several values."""
-    return float(np.quantile(values, share, method="higher" if share < 0.5 else "lower"))
+    inwards = math.ceil if share < 0.5 else math.floor
+    return float(ascending[inwards(share * (len(ascending) - 1))])
 
 
 def _as_counts(values: np.ndarray, positive: np.ndarray, zeros: float) -> tuple[Kind, float] | None:
@@ -135,7 +136,7 @@ def _are_multiples(values: np.ndarray) -> bool:
 def _is_linear(values: np.ndarray, positive: np.ndarray, not_positive: float) -> bool:
     """Logarithms stay small, and do not have a long upper tail."""
     levels = rows.median(np.where(values > 0, values, np.nan)[(values > 0).any(axis=1)])
-    top = _quantile(levels, 0.97)
+    top = _quantile(np.sort(levels), 0.97)
     if top > _HIGHEST_LOG or top > max(16, 8 * np.median(levels)):
         return True
     low, middle, high = (_quantile(positive, share) for share in (0.01, 0.5, 0.99))
