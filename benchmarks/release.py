@@ -71,7 +71,7 @@ def call(code, function, store, folder=None, **options):
 
 def _found(timing):
     if "overall_pvalues" in timing.outcome:
-        return f"{timing.outcome['n_permutations']} draws"
+        return f"{timing.outcome.get('n_permutations', 199)} draws"  # 0.1.0 always takes 199
     counts = timing.outcome["found"].items()
     return ", ".join(f"{count:,} {kind or 'significant'}" for kind, count in counts)
 
