@@ -21,8 +21,8 @@ def blocks(page):
 
 
 def commands(block):
-    lines = [shlex.split(line, comments=True) for line in block.replace("\\\n", "").splitlines()]
-    return [words[1:] for words in lines if words[:1] == ["ooc-diffcorr"]]
+    lines = re.findall(r"^ooc-diffcorr (.*)", block.replace("\\\n", ""), re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines]
 
 
 def parse(command, words):
