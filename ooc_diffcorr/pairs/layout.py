@@ -16,6 +16,8 @@ _BYTES_PER_ROW = 400  # of the ranked table, at the peak of sorting or writing i
 # A label in each of up to 60 labellings, as drawn and as renumbered, and five arrays of 8 bytes
 # while one labelling is drawn.
 _BYTES_PER_SAMPLE = 2 * 60 + 5 * 8
+# Sorting deals every part of the table to every other, so tiny parts cost their number squared.
+_LEAST_VALUES = 2**15  # rows x classes in a part, however small the budget
 _MANY_GENES = 32_768  # past this, the usual blocks would make too many tasks
 _KEPT_BYTES = 100_000_000  # for panels between tasks, if the budget has that to spare
 
@@ -26,11 +28,12 @@ class Layout:
     observed_genes: int  # and of one that is observed
     slab: int  # samples read at once
     kept_panels: int = 0
+    least_rows: int = 256
 
     @property
     def rows(self) -> int:
         """Pairs in one part of the ranked table."""
-        return min(max(self.genes**2 // 8, 256), 500_000)
+        return min(max(self.genes**2 // 8, self.least_rows), 500_000)
 
     @property
     def listed_genes(self) -> int:
@@ -61,15 +64,16 @@ def choose_layout(analysis: Analysis, n_genes: int) -> tuple[Layout, Budget, int
     if n_genes > _MANY_GENES:
         sides.insert(0, 4096)
     slabs = [n] + [width for width in (16384, 8192, 4096, 2048, 1024) if width < n]
+    least_rows = _LEAST_VALUES // len(analysis.design.classes)
     if analysis.options.block_size:
-        sides = [analysis.options.block_size]
+        sides, least_rows = [analysis.options.block_size], Layout.least_rows
     if needs_pairwise_recoding(analysis):
         slabs = [n]
 
     def cost(layout: Layout) -> tuple[int, int]:
         return _task_memory(analysis, layout, n_genes), BYTES_PER_ID * analysis.data.store.n_genes
 
-    layouts = [Layout(side, side, slab) for side in sides for slab in slabs]
+    layouts = [Layout(side, side, slab, least_rows=least_rows) for side in sides for slab in slabs]
     if _observing_is_brief(analysis, n_genes):
         layouts.insert(0, Layout(sides[0], 4096, n))
     layout, budget = fit(analysis.budget, layouts, cost)
