@@ -12,10 +12,9 @@ from benchmarks import object_store
 from benchmarks.harness import CORES, LOOPBACK, Shape, timed
 
 LATENCY = 0.03
-# Each takes about a minute on a local disk.
 JOBS = [
-    ("rank_pairs", Shape(45_000, module=12), {}),
-    ("rank_genes", Shape(20_000, hits=500), {}),
+    ("rank_pairs", Shape(35_000, hits=10), {}),
+    ("rank_genes", Shape(10_000, hits=10), {}),
 ]
 
 
